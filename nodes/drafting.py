@@ -1,6 +1,5 @@
 """Asks a small model for one fresh attempt at a goal, in a form that it cannot stray from."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from ..knowledge.deliverables import Stub, named_files, source_file, stub
+from ..knowledge.grammars import IN_WORDS, one_program
 from ..knowledge.programs import code_in, completed, with_imports
 from ..models.chat import Request
 from .model_call import ask_model
 from .step import Step
 
-_IN_WORDS = r"root ::= [^`]+"
 _AFTER_A_FUNCTION = ("\n\nprint(", "\n\nif __name__", "\n\nassert ", "\n\n#")  # examples of its use come next
 _TABLES = (".csv", ".tsv", ".xlsx")
 _LONGEST = {"words": 300, "function": 300, "program": 400, "file": 700}
@@ -46,7 +45,7 @@ async def draft(
         [*messages[:-1], HumanMessage(step.render("small/in_words", goal=goal))] if in_words else messages,
         max_output=_LONGEST[form],
         temperature=temperature,
-        grammar=_IN_WORDS if in_words else _grammar(_opening(step, goal, given, number), comments=form == "file"),
+        grammar=IN_WORDS if in_words else one_program(_opening(step, goal, given, number), comments=form == "file"),
         stop=_AFTER_A_FUNCTION if given else (),
     )
     reply = await ask_model(step, name, request, purpose=purpose, part=f":attempt:{number}")
@@ -70,12 +69,3 @@ def _opening(step: Step, goal: str, given: Stub | None, number: int) -> str:
         return f"{given.signature}\n    "
     on_tables = not source_file(goal) and any(name.endswith(_TABLES) for name in named_files(goal))
     return "import pandas as pd\n" if on_tables and step.settings.sandbox.network and number % 4 != 3 else ""
-
-
-def _grammar(opening: str, *, comments: bool) -> str:
-    """Comments would be two fifths of what it writes."""
-    start = json.dumps(f"```python\n{opening}", ensure_ascii=False)
-    first = r'[a-zA-Z_] [^\n]* "\n"' if opening.endswith(" ") else "line"
-    end = r'"\n"? "```" | "\n#"' if opening.endswith(" ") else r'"\n"? "```"'  # a comment there is a stop sequence
-    line = r'([^`\n] [^\n]*)? "\n"' if comments else r'"\n"? " "{0,32} [^ #`\n] [^\n]* "\n"'
-    return f"root ::= {start} {first} line* ({end})\nline ::= {line}"

@@ -13,7 +13,7 @@ from .checks import run_checks
 from .claim import Claim, Ruling, read_claim
 from .examination import examine
 from .formalities import check_citations, check_output
-from .memory import take_letters
+from .memory import has_letters, take_letters
 from .rehearsal import awaits_plan, submit_plan
 from .retries import reach
 from .second_route import compare_routes
@@ -89,11 +89,7 @@ async def _worth_it(step: Step, claim: Claim) -> bool:
 
 async def _held_back(step: Step, claim: Claim, progress: Progress, moment: str) -> dict[str, Any] | None:
     """Hand the claim back if the user has written. Decided once, so that a resume never leaves a check half run."""
-
-    async def has_letters() -> bool:
-        return bool(await step.run.inbox.after(progress["heard"]))
-
-    if not await step.run.journal.once(f"{step.key}:{moment}", has_letters):
+    if not await step.run.journal.once(f"{step.key}:{moment}", lambda: has_letters(step, progress)):
         return None
     letters, _ = await take_letters(step, progress)
     return {"transcript": [*_replies(step, claim, step.render("notes/held_back")), *letters], "progress": progress}

@@ -48,6 +48,10 @@ async def _after_turn(step: Step, state: State, turn: Turn) -> dict[str, Any]:
     return update | ({"agent": step.agent} if step.agent != before else {})
 
 
+async def has_letters(step: Step, progress: Progress) -> bool:
+    return bool(await step.run.inbox.after(progress["heard"]))
+
+
 async def take_letters(step: Step, progress: Progress) -> tuple[list[AnyMessage], str]:
     """The user's new messages, as notes and as plain text. Moves `progress` past them."""
     letters = await step.run.inbox.after(progress["heard"])

@@ -9,7 +9,7 @@ from ..models.chat import ContextOverflow
 from ..state import State
 from .briefing import planner_request, window_of
 from .budget import SliceSpent
-from .memory import take_letters
+from .memory import has_letters, take_letters
 from .model_call import ask_model
 from .poll import can_poll, chosen, conclusion, only_prose, poll
 from .retries import reach
@@ -22,7 +22,7 @@ _SMALLEST_WINDOW = 1024
 
 async def planner(step: Step, state: State) -> dict[str, Any]:
     # A message can come after `memory` has looked, as during a pause. A reply that was paid for still goes first.
-    if await _has_letters(step, state) and await step.run.journal.outcome(step.key) is None:
+    if await has_letters(step, state["progress"]) and await step.run.journal.outcome(step.key) is None:
         return await _letters(step, state)
 
     model = await reach(step, step.model_name)
@@ -54,10 +54,6 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
     return {"transcript": [reply.message]}
 
 
-async def _has_letters(step: Step, state: State) -> bool:
-    return bool(await step.run.inbox.after(state["progress"]["heard"]))
-
-
 async def _letters(step: Step, state: State) -> dict[str, Any]:
     progress = state["progress"].copy()
     letters, _ = await take_letters(step, progress)
@@ -66,7 +62,7 @@ async def _letters(step: Step, state: State) -> dict[str, Any]:
 
 async def _by_poll(step: Step, state: State, goal: str) -> dict[str, Any] | None:
     count, attempts = await poll(step, goal, state["transcript"])
-    if await _has_letters(step, state):  # a poll takes minutes, and the user may have called the work off
+    if await has_letters(step, state["progress"]):  # a poll takes minutes, and the user may have called the work off
         return await _letters(step, state)
     if not count.closed:
         current = step.model_name

@@ -4,9 +4,8 @@ It seldom repairs its own code, and its mistakes scatter while its right answers
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from functools import partial
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 
@@ -23,7 +22,7 @@ from .limits import pause_if_due
 from .small_model import printed
 from .small_talk import classify
 from .step import Step
-from .trial import examples_of, try_out
+from .trial import examples_of, tried_once, try_out
 
 MOST_ATTEMPTS = 8
 _MOST_CHARS = 2400  # of all replies together, which is a minute or two on a CPU
@@ -55,7 +54,7 @@ async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple
             temperature=_TEMPERATURE if number > _is_reckoning(goal) else step.settings.temperature or 0,
             in_words=_is_reckoning(goal) and number % 2 == 1,
         )
-        attempts.append(attempt := await _judge(step, goal, made, number))
+        attempts.append(attempt := await tried_once(step, number, partial(_judge, step, goal, made)))
         await step.notice(f"Attempt {number + 1}: {summary(attempt)}")
         chars += len(made.text)
         count = _count(goal, attempts)
@@ -122,15 +121,13 @@ def _count(goal: str, attempts: Sequence[Attempt]) -> Tally:
     return tally(attempts, votes_needed=3 if unanchored else 2)
 
 
-async def _judge(step: Step, goal: str, made: Draft, number: int) -> Attempt:
-    async def judge() -> dict[str, Any]:
-        attempt = Attempt(made.call, untried=True)
-        with suppress(ToolError):
-            checks = step.settings.checks if step.is_root else ()
-            attempt = await try_out(step, goal, made.call, checks=checks) if made.call else _worded(goal, made)
-        return step.run.mask.within(asdict(attempt))
-
-    return Attempt(**await step.run.journal.once(f"{step.key}:attempt:{number}:tried", judge))
+async def _judge(step: Step, goal: str, made: Draft) -> Attempt:
+    if made.call is None:
+        return _worded(goal, made)
+    try:
+        return await try_out(step, goal, made.call, checks=step.settings.checks if step.is_root else ())
+    except ToolError:
+        return Attempt(made.call, untried=True)
 
 
 def _worded(goal: str, made: Draft) -> Attempt:

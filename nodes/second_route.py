@@ -7,7 +7,6 @@ workspace: those of the planner's poll, or new ones if it went on from there.
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
@@ -33,7 +32,7 @@ from .drafting import draft, python_file
 from .poll import poll_behind, summary
 from .step import Step
 from .supervision import Supervision
-from .trial import examples_of, offline_copy, run_examples, try_out
+from .trial import examples_of, offline_copy, run_examples, tried_once, try_out
 
 _TEMPERATURES = (0.6, 0.7, 0.8)  # at 0 it would only write the planner's program again
 
@@ -115,11 +114,8 @@ async def _by_new_routes(step: Step, name: str | None, goal: str, claim: Claim, 
 
 
 async def _tried(step: Step, goal: str, call: dict[str, Any], changes: Sequence[Change], number: int) -> Attempt:
-    async def attempt() -> dict[str, Any]:
-        return step.run.mask.within(asdict(await try_out(step, goal, call, undo=changes)))
-
     await _permit(step, str(number), call["args"].get("code") or call["args"]["content"])
-    route = Attempt(**await step.run.journal.once(f"{step.key}:attempt:{number}:tried", attempt))
+    route = await tried_once(step, number, lambda: try_out(step, goal, call, undo=changes))
     await step.notice(f"Route {number + 1}: {summary(route)}")
     return route
 

@@ -8,12 +8,12 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 
 from ..knowledge.deliverables import SOURCE_RUNTIMES, source_file
+from ..knowledge.grammars import one_program
 from ..knowledge.transcript import last_turn, turns
 from ..models.chat import Request
 from .small_talk import classify
 from .step import Step
 
-ONE_PROGRAM = r'root ::= "```python\n" ([^`] | "`" [^`])+ "```"'
 _LONGEST_PROGRAM = 700
 _GUIDED_TURNS = 6
 # Only these: a name that the model made up could belong to anybody.
@@ -71,7 +71,7 @@ def guided(request: Request, goal: str, *, temperature: float | None) -> Request
         request = replace(request, temperature=0.6 if history and needs_code else 0)
     if not needs_code or len(history) >= _GUIDED_TURNS or classify(goal, "") == "conversation":
         return request
-    return replace(request, grammar=ONE_PROGRAM, max_output=_LONGEST_PROGRAM)
+    return replace(request, grammar=one_program(), max_output=_LONGEST_PROGRAM)
 
 
 def packages_for(code: str) -> list[str]:

@@ -4,9 +4,9 @@ import asyncio
 import json
 import os
 import shlex
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..computer.commands import Output
@@ -28,6 +28,15 @@ from .small_model import provide_packages
 from .step import Step
 
 _SECONDS = 20
+
+
+async def tried_once(step: Step, number: int, trial: Callable[[], Awaitable[Attempt]]) -> Attempt:
+    """A resumed run reads what the attempt came to, and does not try it again."""
+
+    async def stored() -> dict[str, Any]:
+        return step.run.mask.within(asdict(await trial()))
+
+    return Attempt(**await step.run.journal.once(f"{step.key}:attempt:{number}:tried", stored))
 
 
 async def try_out(
