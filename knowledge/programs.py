@@ -8,6 +8,7 @@ import textwrap
 from .deliverables import Stub
 
 _BLOCK = re.compile(r"```(?:python3?|py)?[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
+_MADE_UP_FOLDER = re.compile(r"""(?<=['"])/?path/to/(?:your/|the/)?""")
 _MEMBERS = {
     "typing": "Any Callable Dict Iterable List Optional Set Tuple Union",
     "collections": "Counter OrderedDict defaultdict deque",
@@ -27,6 +28,11 @@ def code_in(reply: str) -> str:
     """Its first block, which a stop sequence may have left open. The others are usage examples."""
     block = _BLOCK.search(reply)
     return textwrap.dedent(block[1]).strip() if block else ""
+
+
+def mended(code: str, goal: str) -> str:
+    """With its forgotten imports, and with `/path/to/notes` read as `notes`, unless the goal has such a path."""
+    return with_imports(code if "path/to/" in goal else _MADE_UP_FOLDER.sub("", code))
 
 
 def with_imports(code: str) -> str:

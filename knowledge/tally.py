@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 LEAD = 2
+MOST_ATTEMPTS = 24
+_SURE_ATTEMPTS, _SURE_CHARS = 8, 2400
+_SECONDS = 90
 _ENOUGH_PROOF = 3
 
 
@@ -31,6 +34,8 @@ class Attempt:
     """Otherwise, the weight of the examples that they are."""
     method: str | None = None
     """For a function, what is left of it without its names. The same one written twice confirms nothing."""
+    seconds: float = 0
+    """To write it and to try it."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,18 @@ def tally(attempts: Sequence[Attempt], *, votes_needed: int) -> Tally:
     best = min(first, key=lambda each: (each.call is None, len(each.output)))
     if best.failed or best.outcome is None:
         return Tally(best, first, closed=not best.failed and len(first) > 1)
-    rival = max((_votes(group) for group in others if not group[0].failed), default=0)
+    rivals = [_votes(group) for group in others if not group[0].failed]
     varied = best.method is None or len({each.method for each in first}) > 1
-    settled = best.call is not None and varied and _votes(first) >= max(votes_needed, rival + LEAD)
+    # In a long poll, some wrong result would come to lead by chance. So it must also hold half of the votes.
+    enough = max(votes_needed, max(rivals, default=0) + LEAD, sum(rivals))
+    settled = best.call is not None and varied and _votes(first) >= enough
     return Tally(best, first, settled=settled, closed=settled)
+
+
+def has_room(attempts: Sequence[Attempt], chars: int) -> bool:
+    """For one more, after replies of `chars` in all. A slow model is sure of a few, and a fast one gets more."""
+    sure = len(attempts) < _SURE_ATTEMPTS and chars < _SURE_CHARS
+    return sure or (len(attempts) < MOST_ATTEMPTS and sum(each.seconds for each in attempts) < _SECONDS)
 
 
 def _is_proven(attempt: Attempt, earlier_tries: int) -> bool:

@@ -3,8 +3,9 @@
 It seldom repairs its own code, and its mistakes scatter while its right answers coincide.
 """
 
+import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
@@ -14,7 +15,7 @@ from ..knowledge.agreement import found_value, states
 from ..knowledge.arithmetic import false_sum
 from ..knowledge.deliverables import concerns_files, only_asks, source_file
 from ..knowledge.examples import weight
-from ..knowledge.tally import Attempt, Tally, tally
+from ..knowledge.tally import Attempt, Tally, has_room, tally
 from ..knowledge.transcript import excerpt, kind_of, last_turn, short_id
 from ..models.chat import ChatModel
 from .drafting import Draft, draft, python_file
@@ -24,8 +25,6 @@ from .small_talk import classify
 from .step import Step
 from .trial import examples_of, tried_once, try_out
 
-MOST_ATTEMPTS = 8
-_MOST_CHARS = 2400  # of all replies together, which is a minute or two on a CPU
 _TEMPERATURE = 0.7
 _LONGEST_RECKONING = 1500  # characters of a goal, which is sent whole and must fit any window
 _PROSE = "it has neither code nor a result"
@@ -41,9 +40,10 @@ def can_poll(step: Step, model: ChatModel, goal: str, transcript: Sequence[AnyMe
 
 async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple[Tally, list[Attempt]]:
     attempts, chars, count = list[Attempt](), 0, Tally()
-    while len(attempts) < MOST_ATTEMPTS and chars < _MOST_CHARS and not count.closed:
+    reckoning, needed = _is_reckoning(goal), votes_needed(goal)
+    while has_room(attempts, chars) and not count.closed:
         await pause_if_due(step)
-        number = len(attempts)
+        number, start = len(attempts), time.monotonic()
         made = await draft(
             step,
             step.model_name,
@@ -51,13 +51,13 @@ async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple
             transcript,
             purpose="planner",
             number=number,
-            temperature=_TEMPERATURE if number > _is_reckoning(goal) else step.settings.temperature or 0,
-            in_words=_is_reckoning(goal) and number % 2 == 1,
+            temperature=_TEMPERATURE if number > reckoning else step.settings.temperature or 0,
+            in_words=reckoning and number % 2 == 1,
         )
-        attempts.append(attempt := await tried_once(step, number, partial(_judge, step, goal, made)))
+        attempts.append(attempt := await tried_once(step, number, partial(_timed, step, goal, made, start)))
         await step.notice(f"Attempt {number + 1}: {summary(attempt)}")
         chars += len(made.text)
-        count = _count(goal, attempts)
+        count = tally(attempts, votes_needed=needed)
     return count, attempts
 
 
@@ -74,7 +74,7 @@ async def chosen(step: Step, best: Attempt, attempts: Sequence[Attempt]) -> AIMe
 async def poll_behind(step: Step, goal: str, reply: AIMessage) -> Tally | None:
     """The count of the poll that chose this reply, if one did."""
     stored = await step.run.journal.outcome(f"poll:{reply.id}")
-    return None if stored is None else _count(goal, [Attempt(**each) for each in stored])
+    return None if stored is None else tally([Attempt(**each) for each in stored], votes_needed=votes_needed(goal))
 
 
 async def conclusion(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> str | None:
@@ -115,10 +115,15 @@ def _is_reckoning(goal: str) -> bool:
     return has_figures and only_asks(goal) and not concerns_files(goal)
 
 
-def _count(goal: str, attempts: Sequence[Attempt]) -> Tally:
+def votes_needed(goal: str) -> int:
     """Two attempts share a mistake most often where there is little to hold them to."""
-    unanchored = _is_reckoning(goal) or 0 < weight(examples_of(goal)) < 2
-    return tally(attempts, votes_needed=3 if unanchored else 2)
+    return 3 if _is_reckoning(goal) or 0 < weight(examples_of(goal)) < 2 else 2
+
+
+async def _timed(step: Step, goal: str, made: Draft, start: float) -> Attempt:
+    """The time is stored with the attempt, so that a resumed poll ends where it would have."""
+    attempt = await _judge(step, goal, made)
+    return replace(attempt, seconds=time.monotonic() - start)
 
 
 async def _judge(step: Step, goal: str, made: Draft) -> Attempt:

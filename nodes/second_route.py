@@ -5,6 +5,7 @@ workspace: those of the planner's poll, or new ones if it went on from there.
 """
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -133,7 +134,7 @@ async def _agrees(step: Step, attempt: Attempt, claim: Claim, changes: Sequence[
     if not (attempt.files or changes):
         value = attempt.outcome or ""
         with suppress(ValueError):
-            return states(claim.text, float(value) if "." in value else value)
+            return states(claim.text, float(value) if re.search(r"\.|e[-+]", value) else value)
         return states(claim.text, value)
     real = await asyncio.to_thread(lambda: {path: fingerprint_of(step.run.workspace, path) for path in attempt.files})
     return real == attempt.files and all(change.path in real for change in changes)

@@ -1,5 +1,7 @@
+import pytest
+
 from retinue.knowledge.deliverables import stub
-from retinue.knowledge.programs import code_in, completed, with_imports
+from retinue.knowledge.programs import code_in, completed, mended, with_imports
 
 
 def test_the_first_block_counts_even_if_it_is_left_open():
@@ -21,3 +23,16 @@ def test_a_function_gets_what_the_goal_gave_around_it():
     )
     assert completed(given, "def f(b):\n    return b") == "import re\n\ndef f(b):\n    return b"
     assert stub("Fix this:\n\ndef f():\n    return 1") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "goal", "meant"),
+    [
+        ("/path/to/notes", "List notes.", "notes"),
+        ("path/to/your/notes/a.txt", "Read a.txt.", "notes/a.txt"),
+        ("old/path/to/notes", "List notes.", "old/path/to/notes"),
+        ("path/to/notes", "List path/to/notes.", "path/to/notes"),
+    ],
+)
+def test_a_made_up_folder_is_left_out_of_a_path(path, goal, meant):
+    assert mended(f"open({path!r})", goal) == f"open({meant!r})"

@@ -1,6 +1,6 @@
 import pytest
 
-from retinue.knowledge.tally import Attempt, tally
+from retinue.knowledge.tally import Attempt, has_room, tally
 
 
 def attempt(mark):
@@ -21,9 +21,11 @@ def attempt(mark):
         ("Aa", "a", True),
         ("00a", "a", False),
         ("0000", "0", True),
+        ("bcdaaa", "a", True),
+        ("bcdeaaa", "a", False),
     ],
 )
-def test_the_best_needs_a_lead_of_two_and_code_behind_it(marks, best, settled):
+def test_the_best_needs_a_lead_of_two_half_of_the_votes_and_code_behind_it(marks, best, settled):
     count = tally([attempt(mark) for mark in marks], votes_needed=2)
     assert (count.best.outcome, count.settled) == (best, settled)
 
@@ -44,3 +46,11 @@ def test_what_could_not_be_tried_goes_before_what_fails():
     untried, failing, working = Attempt({}, untried=True), Attempt({}, failed=1), Attempt({}, outcome="a")
     assert tally([failing, untried], votes_needed=2).best == untried
     assert tally([untried, working], votes_needed=2).best == working
+
+
+@pytest.mark.parametrize(
+    ("seconds", "chars", "most"), [(60, 100, 8), (60, 1000, 3), (9, 1000, 10), (1, 1000, 24), (0, 0, 24)]
+)
+def test_a_slow_model_is_sure_of_a_few_attempts_and_a_fast_one_gets_more(seconds, chars, most):
+    room = [has_room([Attempt(seconds=seconds)] * count, chars * count) for count in range(30)]
+    assert room == [True] * most + [False] * (30 - most)

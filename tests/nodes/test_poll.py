@@ -1,5 +1,6 @@
 import asyncio
 from glob import glob
+from types import SimpleNamespace
 
 import pytest
 from background import launch, wait_until
@@ -9,13 +10,18 @@ from small import SMALL, function_goal, program, replies
 import retinue
 from retinue.checkpoints.inbox import Inbox
 from retinue.checkpoints.sqlite import SqliteDatabase
-from retinue.nodes.poll import MOST_ATTEMPTS
 
 pytestmark = pytest.mark.needs("bwrap")
 APPEND = program("open('n.txt', 'a').write('b')")
 HELD = program(
     "import os, time\nif os.path.exists('hold'): os.mkdir('held'); time.sleep(600)\nopen('n.txt', 'a').write('b')"
 )
+
+
+@pytest.fixture(autouse=True)
+def slow_model(monkeypatch):
+    """So that no poll's length depends on the machine."""
+    monkeypatch.setattr("retinue.knowledge.tally._SECONDS", 0)
 
 
 @pytest.fixture
@@ -50,7 +56,15 @@ async def test_a_question_is_worked_out_in_words_as_well_and_false_sums_have_no_
 async def test_attempts_that_scatter_confirm_nothing(run, server):
     server.script = lambda _: program(f"print({100 + len(server.requests)})")
     result = await run("What is 6 times 7?", **SMALL)
-    assert (result.status, result.answer, len(server.requests)) == ("unverified", "101", MOST_ATTEMPTS)
+    assert (result.status, result.answer, len(server.requests)) == ("unverified", "101", 8)
+
+
+async def test_a_poll_goes_on_while_it_has_time_and_a_resume_counts_the_time_already_spent(run, server, monkeypatch):
+    monkeypatch.setattr("retinue.knowledge.tally._SECONDS", 90)
+    monkeypatch.setattr("retinue.nodes.poll.time", SimpleNamespace(monotonic=lambda: 9.0 * len(server.requests)))
+    server.script = lambda _: program(f"print({100 + len(server.requests)})")
+    assert (await run("What is 6 times 7?", max_steps=5, **SMALL)).status == "paused"
+    assert ((await retinue.aresume("t", max_steps=50)).status, len(server.requests)) == ("unverified", 10)
 
 
 async def test_when_no_attempt_works_nothing_is_changed(run, server, workspace):
@@ -211,3 +225,18 @@ async def test_a_file_that_exits_is_set_aside_and_one_in_a_folder_finds_its_neig
     replies(server, twice("return 0\nraise SystemExit"), twice("from two import TWO; return TWO * n"))
     goal = function_goal("twice(1) == 2", "twice(2) == 4", "twice(0) == 0").replace("twice.py", "lib/twice.py")
     assert ((await run(goal, **SMALL)).status, len(server.requests)) == ("achieved", 2)
+
+
+async def test_a_made_up_path_is_read_as_one_in_the_workspace(run, server, workspace):
+    (workspace / "notes").mkdir()
+    (workspace / "notes/a.txt").touch()
+    replies(server, program("print(len(os.listdir('/path/to/notes')))"))
+    result = await run("How many files are in the notes folder?", **SMALL)
+    assert (result.status, result.answer) == ("achieved", "1")
+
+
+@pytest.mark.parametrize("printed", ["1e+20", "1e-07", "12345678901234567890123"])
+async def test_very_large_and_small_results_are_confirmed(run, server, printed):
+    replies(server, program(f"print({printed})"))
+    result = await run("What does it come to?", **SMALL)
+    assert (result.status, result.answer) == ("achieved", printed)
