@@ -30,9 +30,9 @@ def code_in(reply: str) -> str:
     return textwrap.dedent(block[1]).strip() if block else ""
 
 
-def mended(code: str, goal: str) -> str:
-    """With its forgotten imports, and with `/path/to/notes` read as `notes`, unless the goal has such a path."""
-    return with_imports(code if "path/to/" in goal else _MADE_UP_FOLDER.sub("", code))
+def with_real_paths(code: str) -> str:
+    """`/path/to/notes` is read as `notes`."""
+    return _MADE_UP_FOLDER.sub("", code)
 
 
 def with_imports(code: str) -> str:

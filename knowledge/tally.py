@@ -8,7 +8,7 @@ LEAD = 2
 MOST_ATTEMPTS = 24
 _SURE_ATTEMPTS, _SURE_CHARS = 8, 2400
 _SECONDS = 90
-_ENOUGH_PROOF = 3
+WEAK_PROOF, _ENOUGH_PROOF = 2, 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ def tally(attempts: Sequence[Attempt], *, votes_needed: int) -> Tally:
     rivals = [_votes(group) for group in others if not group[0].failed]
     varied = best.method is None or len({each.method for each in first}) > 1
     # In a long poll, some wrong result would come to lead by chance. So it must also hold half of the votes.
-    enough = max(votes_needed, max(rivals, default=0) + LEAD, sum(rivals))
+    # Weak examples are passed by chance too, so there the attempts that failed them count against it.
+    against = sum(rivals) + sum(each.failed > 0 and 0 < each.proof < WEAK_PROOF for each in usable)
+    enough = max(votes_needed, max(rivals, default=0) + LEAD, against)
     settled = best.call is not None and varied and _votes(first) >= enough
     return Tally(best, first, settled=settled, closed=settled)
 

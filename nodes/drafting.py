@@ -8,7 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage
 
 from ..knowledge.deliverables import Stub, named_files, source_file, stub
 from ..knowledge.grammars import IN_WORDS, one_program
-from ..knowledge.programs import code_in, completed, mended, with_imports
+from ..knowledge.programs import code_in, completed, with_imports
 from ..models.chat import Request
 from .model_call import ask_model
 from .step import Step
@@ -52,8 +52,7 @@ async def draft(
     text = reply.message.text
     if reply.fault or in_words or not (code := code_in(text)):
         return Draft(text, cut_off=reply.fault is not None)
-    code = completed(given, code) if given else code
-    code = with_imports(code) if path else mended(code, goal)  # a file of the user's may have such a path
+    code = with_imports(completed(given, code) if given else code)
     if path:
         return Draft(text, {"name": "write_file", "args": {"path": path, "content": code + "\n"}})
     return Draft(text, {"name": "code_execution_tool", "args": {"runtime": "python", "code": code}})

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 
@@ -15,7 +16,8 @@ from ..knowledge.agreement import found_value, states
 from ..knowledge.arithmetic import false_sum
 from ..knowledge.deliverables import concerns_files, only_asks, source_file
 from ..knowledge.examples import weight
-from ..knowledge.tally import Attempt, Tally, has_room, tally
+from ..knowledge.programs import with_real_paths
+from ..knowledge.tally import WEAK_PROOF, Attempt, Tally, has_room, tally
 from ..knowledge.transcript import excerpt, kind_of, last_turn, short_id
 from ..models.chat import ChatModel
 from .drafting import Draft, draft, python_file
@@ -26,6 +28,7 @@ from .step import Step
 from .trial import examples_of, tried_once, try_out
 
 _TEMPERATURE = 0.7
+_MOST_PROSE = 3
 _LONGEST_RECKONING = 1500  # characters of a goal, which is sent whole and must fit any window
 _PROSE = "it has neither code nor a result"
 
@@ -58,6 +61,8 @@ async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple
         await step.notice(f"Attempt {number + 1}: {summary(attempt)}")
         chars += len(made.text)
         count = tally(attempts, votes_needed=needed)
+        if len(attempts) == _MOST_PROSE and only_prose(attempts):
+            break
     return count, attempts
 
 
@@ -117,7 +122,7 @@ def _is_reckoning(goal: str) -> bool:
 
 def votes_needed(goal: str) -> int:
     """Two attempts share a mistake most often where there is little to hold them to."""
-    return 3 if _is_reckoning(goal) or 0 < weight(examples_of(goal)) < 2 else 2
+    return 3 if _is_reckoning(goal) or 0 < weight(examples_of(goal)) < WEAK_PROOF else 2
 
 
 async def _timed(step: Step, goal: str, made: Draft, start: float) -> Attempt:
@@ -129,10 +134,18 @@ async def _timed(step: Step, goal: str, made: Draft, start: float) -> Attempt:
 async def _judge(step: Step, goal: str, made: Draft) -> Attempt:
     if made.call is None:
         return _worded(goal, made)
+    attempt, code = await _try(step, goal, made.call), made.call["args"].get("code", "")
+    # Only once it has come to nothing: such a path may be text that the program is meant to find.
+    if (attempt.flaw or attempt.empty_handed) and "path/to/" not in goal and (real := with_real_paths(code)) != code:
+        return await _try(step, goal, made.call | {"args": made.call["args"] | {"code": real}})
+    return attempt
+
+
+async def _try(step: Step, goal: str, call: dict[str, Any]) -> Attempt:
     try:
-        return await try_out(step, goal, made.call, checks=step.settings.checks if step.is_root else ())
+        return await try_out(step, goal, call, checks=step.settings.checks if step.is_root else ())
     except ToolError:
-        return Attempt(made.call, untried=True)
+        return Attempt(call, untried=True)
 
 
 def _worded(goal: str, made: Draft) -> Attempt:

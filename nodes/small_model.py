@@ -17,7 +17,7 @@ from .step import Step
 _LONGEST_PROGRAM = 700
 _GUIDED_TURNS = 6
 # Only these: a name that the model made up could belong to anybody.
-_WELL_KNOWN = {name: name for name in ("pandas", "numpy", "matplotlib", "requests", "openpyxl", "sympy", "scipy")} | {
+WELL_KNOWN = {name: name for name in ("pandas", "numpy", "matplotlib", "requests", "openpyxl", "sympy", "scipy")} | {
     "yaml": "pyyaml",
     "PIL": "pillow",
     "bs4": "beautifulsoup4",
@@ -78,7 +78,7 @@ def packages_for(code: str) -> list[str]:
     """The well-known modules that it imports, or that pandas will import for it."""
     imported = _IMPORT.findall(code)
     implied = [module for sign, module in _THROUGH_PANDAS.items() if "pandas" in imported and sign in code]
-    return [name for name in dict.fromkeys([*imported, *implied]) if name in _WELL_KNOWN]
+    return [name for name in dict.fromkeys([*imported, *implied]) if name in WELL_KNOWN]
 
 
 async def provide_packages(step: Step, arguments: dict[str, Any]) -> None:
@@ -86,4 +86,4 @@ async def provide_packages(step: Step, arguments: dict[str, Any]) -> None:
     allowed = step.run.sandboxed and step.settings.sandbox.network and not step.settings.approvals
     for module in packages_for(str(arguments.get("code") or arguments.get("content") or "")) if allowed else ():
         found = f"python -c \"import importlib.util as u; exit(not u.find_spec('{module}'))\""
-        await step.run.computer.execute(f"{found} || python -m pip install -q {_WELL_KNOWN[module]}")
+        await step.run.computer.execute(f"{found} || python -m pip install -q {WELL_KNOWN[module]}")

@@ -1,7 +1,7 @@
 import pytest
 
 from retinue.knowledge.deliverables import stub
-from retinue.knowledge.programs import code_in, completed, mended, with_imports
+from retinue.knowledge.programs import code_in, completed, with_imports, with_real_paths
 
 
 def test_the_first_block_counts_even_if_it_is_left_open():
@@ -26,13 +26,8 @@ def test_a_function_gets_what_the_goal_gave_around_it():
 
 
 @pytest.mark.parametrize(
-    ("path", "goal", "meant"),
-    [
-        ("/path/to/notes", "List notes.", "notes"),
-        ("path/to/your/notes/a.txt", "Read a.txt.", "notes/a.txt"),
-        ("old/path/to/notes", "List notes.", "old/path/to/notes"),
-        ("path/to/notes", "List path/to/notes.", "path/to/notes"),
-    ],
+    ("path", "meant"),
+    [("/path/to/notes", "notes"), ("path/to/your/notes/a.txt", "notes/a.txt"), ("old/path/to/a", "old/path/to/a")],
 )
-def test_a_made_up_folder_is_left_out_of_a_path(path, goal, meant):
-    assert mended(f"open({path!r})", goal) == f"open({meant!r})"
+def test_a_made_up_folder_is_left_out_of_a_path(path, meant):
+    assert with_real_paths(f"open({path!r})") == f"open({meant!r})"

@@ -42,6 +42,12 @@ def test_examples_prove_less_after_failed_tries():
     assert not tally([failing, passing], votes_needed=2).settled
 
 
+@pytest.mark.parametrize(("proof", "failures", "settled"), [(1, 3, True), (1, 4, False), (2, 4, True)])
+def test_failures_count_against_a_function_whose_examples_are_weak(proof, failures, settled):
+    failing, passing = Attempt({}, outcome="a", failed=1, proof=proof), Attempt({}, outcome="b", passed=2, proof=proof)
+    assert tally([failing] * failures + [passing] * 3, votes_needed=3).settled == settled
+
+
 def test_what_could_not_be_tried_goes_before_what_fails():
     untried, failing, working = Attempt({}, untried=True), Attempt({}, failed=1), Attempt({}, outcome="a")
     assert tally([failing, untried], votes_needed=2).best == untried

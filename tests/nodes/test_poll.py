@@ -206,10 +206,11 @@ async def test_programs_that_only_say_that_it_is_done_confirm_nothing(run, serve
 
 
 async def test_a_model_that_no_grammar_holds_may_answer_in_words(run, server):
-    poem = "Rain on the roof.\n" * 40 + "Then sun."
+    poem = "Rain on the roof.\nThen sun."
     replies(server, poem)
     result = await run("Write a poem about rain.", **SMALL)
     assert (result.status, result.answer) == ("unverified", poem)
+    assert len(server.requests) == 3 + 1 + 3  # the poll, the answer, and the verifier's routes
 
 
 async def test_a_long_question_is_never_sent_whole(run, server):
@@ -233,6 +234,13 @@ async def test_a_made_up_path_is_read_as_one_in_the_workspace(run, server, works
     replies(server, program("print(len(os.listdir('/path/to/notes')))"))
     result = await run("How many files are in the notes folder?", **SMALL)
     assert (result.status, result.answer) == ("achieved", "1")
+
+
+async def test_such_a_path_stays_in_a_program_that_works(run, server, workspace):
+    (workspace / "app.ini").write_text("dir=/path/to/data")
+    replies(server, program("ini = Path('app.ini')\nini.write_text(ini.read_text().replace('/path/to/data', '/srv'))"))
+    await run("Replace the placeholder in app.ini with /srv.", **SMALL)
+    assert (workspace / "app.ini").read_text() == "dir=/srv"
 
 
 @pytest.mark.parametrize("printed", ["1e+20", "1e-07", "12345678901234567890123"])
