@@ -8,7 +8,7 @@ import textwrap
 from .deliverables import Stub
 
 _BLOCK = re.compile(r"```(?:python3?|py)?[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_MADE_UP_FOLDER = re.compile(r"""(?<=['"])/?path/to/(?:your/|the/)?""")
+_MADE_UP_FOLDER = re.compile(r"""(?<=['"])/?path/to/(?:your/|the/)?+(?=\w)""")
 _MEMBERS = {
     "typing": "Any Callable Dict Iterable List Optional Set Tuple Union",
     "collections": "Counter OrderedDict defaultdict deque",
@@ -31,7 +31,7 @@ def code_in(reply: str) -> str:
 
 
 def with_real_paths(code: str) -> str:
-    """`/path/to/notes` is read as `notes`."""
+    """`/path/to/notes` is read as `notes`. With no name after it, it is left: an empty string matches everywhere."""
     return _MADE_UP_FOLDER.sub("", code)
 
 

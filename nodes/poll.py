@@ -44,6 +44,7 @@ def can_poll(step: Step, model: ChatModel, goal: str, transcript: Sequence[AnyMe
 async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple[Tally, list[Attempt]]:
     attempts, chars, count = list[Attempt](), 0, Tally()
     reckoning, needed = _is_reckoning(goal), votes_needed(goal)
+    shown = "\n".join([goal, *(message.text for message in transcript)])
     while has_room(attempts, chars) and not count.closed:
         await pause_if_due(step)
         number, start = len(attempts), time.monotonic()
@@ -57,7 +58,7 @@ async def poll(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> tuple
             temperature=_TEMPERATURE if number > reckoning else step.settings.temperature or 0,
             in_words=reckoning and number % 2 == 1,
         )
-        attempts.append(attempt := await tried_once(step, number, partial(_timed, step, goal, made, start)))
+        attempts.append(attempt := await tried_once(step, number, partial(_timed, step, goal, made, shown, start)))
         await step.notice(f"Attempt {number + 1}: {summary(attempt)}")
         chars += len(made.text)
         count = tally(attempts, votes_needed=needed)
@@ -125,18 +126,18 @@ def votes_needed(goal: str) -> int:
     return 3 if _is_reckoning(goal) or 0 < weight(examples_of(goal)) < WEAK_PROOF else 2
 
 
-async def _timed(step: Step, goal: str, made: Draft, start: float) -> Attempt:
+async def _timed(step: Step, goal: str, made: Draft, shown: str, start: float) -> Attempt:
     """The time is stored with the attempt, so that a resumed poll ends where it would have."""
-    attempt = await _judge(step, goal, made)
+    attempt = await _judge(step, goal, made, shown)
     return replace(attempt, seconds=time.monotonic() - start)
 
 
-async def _judge(step: Step, goal: str, made: Draft) -> Attempt:
+async def _judge(step: Step, goal: str, made: Draft, shown: str) -> Attempt:
     if made.call is None:
         return _worded(goal, made)
     attempt, code = await _try(step, goal, made.call), made.call["args"].get("code", "")
-    # Only once it has come to nothing: such a path may be text that the program is meant to find.
-    if (attempt.flaw or attempt.empty_handed) and "path/to/" not in goal and (real := with_real_paths(code)) != code:
+    # A path that the model was shown, or that works, may be text that the program is meant to find.
+    if (attempt.flaw or attempt.empty_handed) and "path/to/" not in shown and (real := with_real_paths(code)) != code:
         return await _try(step, goal, made.call | {"args": made.call["args"] | {"code": real}})
     return attempt
 

@@ -31,3 +31,8 @@ def test_a_function_gets_what_the_goal_gave_around_it():
 )
 def test_a_made_up_folder_is_left_out_of_a_path(path, meant):
     assert with_real_paths(f"open({path!r})") == f"open({meant!r})"
+
+
+@pytest.mark.parametrize("code", ["text.replace('/path/to/', '/srv/')", "text.count('/path/to/your/')"])
+def test_a_made_up_folder_never_becomes_an_empty_string(code):
+    assert with_real_paths(code) == code

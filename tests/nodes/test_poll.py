@@ -243,6 +243,15 @@ async def test_such_a_path_stays_in_a_program_that_works(run, server, workspace)
     assert (workspace / "app.ini").read_text() == "dir=/srv"
 
 
+@pytest.mark.parametrize(
+    ("text", "placeholder"), [("dir=/srv/data", "/path/to/"), ("log=/path/to/log\ndir=/srv/data", "/path/to/data")]
+)
+async def test_a_search_for_such_a_path_may_find_nothing(run, server, workspace, text, placeholder):
+    (workspace / "app.ini").write_text(text)
+    replies(server, program(f"print(Path('app.ini').read_text().count({placeholder!r}))"))
+    assert (await run("How many placeholders for data remain in app.ini?", **SMALL)).answer == "0"
+
+
 @pytest.mark.parametrize("printed", ["1e+20", "1e-07", "12345678901234567890123"])
 async def test_very_large_and_small_results_are_confirmed(run, server, printed):
     replies(server, program(f"print({printed})"))
