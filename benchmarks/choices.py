@@ -15,13 +15,14 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
+from unittest.mock import patch
 
 from retinue.checkpoints.sqlite import FILE_NAME, SqliteDatabase
 from retinue.cli.evaluation.tasks import Task, read_tasks
 from retinue.cli.evaluation.trial import Conditions, Trial
 from retinue.computer.computer import Computer
 from retinue.knowledge.deliverables import stub
-from retinue.knowledge.programs import code_in, completed, with_imports, with_real_paths
+from retinue.knowledge.programs import code_in, completed, with_imports
 from retinue.knowledge.tally import Attempt, Tally, has_room, tally
 from retinue.nodes.poll import votes_needed
 from retinue.nodes.small_model import WELL_KNOWN, packages_for
@@ -61,10 +62,10 @@ def recorded(kept: Path, task: Task) -> tuple[list[Attempt], list[str]]:
     return attempts, [json.loads(rows[key])["message"]["content"] for key in keys]
 
 
-def was_mended(task: Task, reply: str) -> bool:
+def lacked_imports(task: Task, reply: str) -> bool:
     code, given = code_in(reply), stub(task.goal)
     code = completed(given, code) if given else code
-    return with_real_paths(with_imports(code)) != code
+    return with_imports(code) != code
 
 
 def polled(task: Task, attempts: Sequence[Attempt]) -> Tally:
@@ -72,26 +73,33 @@ def polled(task: Task, attempts: Sequence[Attempt]) -> Tally:
     return next((count for count in counts if count.closed), counts[-1])
 
 
+def first(attempts: Sequence[Attempt]) -> Tally:
+    """A rule without votes claims whatever it uses."""
+    return Tally(attempts[0], settled=True) if attempts else Tally()
+
+
 def choices(task: Task, attempts: list[Attempt], replies: list[str]) -> dict[str, Tally]:
-    """A rule without votes claims whatever it knows of nothing against. Attempts that are left out are not replaced."""
+    """Attempts that are left out are not replaced."""
     usable = [each for each in attempts if not each.flaw]
-    single = {
-        "The first attempt": attempts[:1],
-        "The first that is not set aside": usable[:1],
-        "The first that also passes the goal's examples": [each for each in usable if not each.failed][:1]
-        or usable[:1],
-    }
     slow = [replace(each, seconds=float("inf")) for each in attempts]
     sure = sum(has_room(slow[:count], chars) for count, chars in enumerate(accumulate([0, *map(len, replies[:-1])])))
-    unmended = [each for each, reply in zip(attempts, replies, strict=True) if not was_mended(task, reply)]
+    whole = [each for each, reply in zip(attempts, replies, strict=True) if not lacked_imports(task, reply)]
+    real = [each for each, reply in zip(attempts, replies, strict=True) if "path/to/" not in reply]
+    with patch("retinue.knowledge.tally._against", return_value=0):
+        by_lead = polled(task, attempts)
+    with patch("retinue.knowledge.tally.WEAK_PROOF", 0), patch("retinue.nodes.poll.WEAK_PROOF", 0):
+        trusting = polled(task, attempts)
     return {
-        name: Tally(each[0], settled=not (each[0].flaw or each[0].failed)) if each else Tally()
-        for name, each in single.items()
-    } | {
+        "The first attempt": first(attempts),
+        "The first that is not set aside": first(usable),
+        "The first that also passes the goal's examples": first([each for each in usable if not each.failed]),
         "The poll, with the attempts that a slow model is sure of": polled(task, attempts[:sure]),
-        "The poll, without its answers in words": polled(task, [each for each in attempts if each.call]),
-        "The poll, without the attempts that had to be mended": polled(task, unmended),
         "The poll": polled(task, attempts),
+        "The poll, without its answers in words": polled(task, [each for each in attempts if each.call]),
+        "The poll, without the attempts that lacked an import": polled(task, whole),
+        "The poll, without the attempts that made up a path": polled(task, real),
+        "The poll, settled by a lead alone": by_lead,
+        "The poll, with no more care for weak examples": trusting,
     }
 
 

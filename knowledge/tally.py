@@ -67,10 +67,7 @@ def tally(attempts: Sequence[Attempt], *, votes_needed: int) -> Tally:
         return Tally(best, first, closed=not best.failed and len(first) > 1)
     rivals = [_votes(group) for group in others if not group[0].failed]
     varied = best.method is None or len({each.method for each in first}) > 1
-    # In a long poll, some wrong result would come to lead by chance. So it must also hold half of the votes.
-    # Weak examples are passed by chance too, so there the attempts that failed them count against it.
-    against = sum(rivals) + sum(each.failed > 0 and 0 < each.proof < WEAK_PROOF for each in usable)
-    enough = max(votes_needed, max(rivals, default=0) + LEAD, against)
+    enough = max(votes_needed, max(rivals, default=0) + LEAD, _against(rivals, usable))
     settled = best.call is not None and varied and _votes(first) >= enough
     return Tally(best, first, settled=settled, closed=settled)
 
@@ -79,6 +76,14 @@ def has_room(attempts: Sequence[Attempt], chars: int) -> bool:
     """For one more, after replies of `chars` in all. A slow model is sure of a few, and a fast one gets more."""
     sure = len(attempts) < _SURE_ATTEMPTS and chars < _SURE_CHARS
     return sure or (len(attempts) < MOST_ATTEMPTS and sum(each.seconds for each in attempts) < _SECONDS)
+
+
+def _against(rivals: Sequence[float], usable: Sequence[Attempt]) -> float:
+    """In a long poll, some wrong result would come to lead by chance. So it must also hold half of the votes.
+
+    Weak examples are passed by chance too, so there the attempts that failed them count against it.
+    """
+    return sum(rivals) + sum(each.failed > 0 and 0 < each.proof < WEAK_PROOF for each in usable)
 
 
 def _is_proven(attempt: Attempt, earlier_tries: int) -> bool:
