@@ -5,7 +5,6 @@ retinue eval TASKS --keep DIR; python benchmarks/choices.py TASKS DIR
 
 import asyncio
 import json
-import re
 import sqlite3
 import sys
 import tempfile
@@ -52,8 +51,8 @@ class Replay(Trial):
 
 def recorded(kept: Path, task: Task) -> tuple[list[Attempt], list[str]]:
     """The attempts of the task's poll, and the replies that they were made from."""
-    name = re.sub(r"[^\w-]+", "_", task.id, flags=re.ASCII)
-    (path,) = (each for each in kept.rglob(FILE_NAME) if any(f"-{part}".endswith(f"-{name}") for part in each.parts))
+    ending = f"-{task.slug}"
+    (path,) = (each for each in kept.rglob(FILE_NAME) if any(f"-{part}".endswith(ending) for part in each.parts))
     with closing(sqlite3.connect(path)) as database:
         rows = dict(database.execute("SELECT key, outcome FROM journal WHERE key LIKE '%:attempt:%' ORDER BY rowid"))
     step = next(iter(rows)).partition(":attempt:")[0]  # later ones are the verifier's
@@ -69,7 +68,8 @@ def lacked_imports(task: Task, reply: str) -> bool:
 
 
 def polled(task: Task, attempts: Sequence[Attempt]) -> Tally:
-    counts = [tally(attempts[:end], votes_needed=votes_needed(task.goal)) for end in range(len(attempts) + 1)]
+    needed = votes_needed(task.goal)
+    counts = [tally(attempts[:end], votes_needed=needed) for end in range(len(attempts) + 1)]
     return next((count for count in counts if count.closed), counts[-1])
 
 

@@ -34,6 +34,11 @@ class Task(BaseModel):
         found = re.fullmatch(r"(.+)[-_/:.][^-_/:.]*|(.*\D)\d+", self.id)
         return (found[1] or found[2]) if found else ""
 
+    @property
+    def slug(self) -> str:
+        """The id as it stands in the names of its folder and its thread."""
+        return re.sub(r"[^\w-]+", "_", self.id, flags=re.ASCII)
+
     @field_validator("id", mode="before")
     @classmethod
     def _name(cls, id: Any) -> Any:

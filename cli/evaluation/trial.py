@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import json
-import re
 import secrets
 import time
 from collections.abc import AsyncIterator
@@ -51,10 +50,9 @@ class Conditions:
 
 class Trial:
     def __init__(self, task: Task, number: int, conditions: Conditions) -> None:
-        name = re.sub(r"[^\w-]+", "_", task.id, flags=re.ASCII)
         self._task, self._conditions = task, conditions
-        self._thread = f"eval-{name}-{secrets.token_hex(4)}"
-        self._folder = conditions.folder / f"{number}-{name}"
+        self._thread = f"eval-{task.slug}-{secrets.token_hex(4)}"
+        self._folder = conditions.folder / f"{number}-{task.slug}"
         self._settings = conditions.settings.model_copy(update={"workspace": self._folder / "workspace"})
         self._usage = Usage()
 
