@@ -22,7 +22,7 @@ from retinue.cli.evaluation.trial import Conditions, Trial
 from retinue.computer.computer import Computer
 from retinue.knowledge.deliverables import stub
 from retinue.knowledge.programs import code_in, completed, with_imports
-from retinue.knowledge.tally import Attempt, Tally, has_room, tally
+from retinue.knowledge.tally import Attempt, Tally, _against, has_room, tally
 from retinue.nodes.poll import votes_needed
 from retinue.nodes.small_model import WELL_KNOWN, packages_for
 from retinue.results import Result
@@ -85,7 +85,7 @@ def choices(task: Task, attempts: list[Attempt], replies: list[str]) -> dict[str
     sure = sum(has_room(slow[:count], chars) for count, chars in enumerate(accumulate([0, *map(len, replies[:-1])])))
     whole = [each for each, reply in zip(attempts, replies, strict=True) if not lacked_imports(task, reply)]
     real = [each for each, reply in zip(attempts, replies, strict=True) if "path/to/" not in reply]
-    with patch("retinue.knowledge.tally._against", return_value=0):
+    with patch("retinue.knowledge.tally._against", lambda _rivals, usable: _against([], usable)):
         by_lead = polled(task, attempts)
     with patch("retinue.knowledge.tally.WEAK_PROOF", 0), patch("retinue.nodes.poll.WEAK_PROOF", 0):
         trusting = polled(task, attempts)
@@ -98,7 +98,7 @@ def choices(task: Task, attempts: list[Attempt], replies: list[str]) -> dict[str
         "The poll, without its answers in words": polled(task, [each for each in attempts if each.call]),
         "The poll, without the attempts that lacked an import": polled(task, whole),
         "The poll, without the attempts that made up a path": polled(task, real),
-        "The poll, settled by a lead alone": by_lead,
+        "The poll, with no need for half of the votes": by_lead,
         "The poll, with no more care for weak examples": trusting,
     }
 
