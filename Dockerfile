@@ -2,18 +2,20 @@ FROM python:3.12-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/retinue UV_PYTHON_DOWNLOADS=never
+ARG EXTRAS="--extra server --extra anthropic --extra bedrock --extra google --extra browser"
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-cache --no-dev --extra server --no-install-project
+RUN uv sync --frozen --no-cache --no-dev $EXTRAS --no-install-project
 COPY . .
-RUN uv sync --frozen --no-cache --no-dev --extra server --no-editable
+RUN uv sync --frozen --no-cache --no-dev $EXTRAS --no-editable
 
 FROM python:3.12-slim-bookworm
 # On Linux, files in a mounted folder belong to these ids.
 ARG UID=1000
 ARG GID=1000
-# The sandbox, an init that reaps the terminals' processes, and the programs that goals most often need.
+# The sandbox, an init that reaps the terminals' processes, the browser, and the programs that goals most often need.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends bubblewrap tini ca-certificates curl git nodejs npm openssh-client procps \
+        chromium fonts-dejavu-core \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --non-unique --gid "$GID" retinue \
     && useradd --create-home --no-log-init --non-unique --uid "$UID" --gid "$GID" retinue \

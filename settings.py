@@ -10,9 +10,11 @@ import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, field_validator
 
 LOCAL_USER = "local"
+GIVEN = "python:"
+"""Starts the name of a chat model that a program gave as an object."""
 
 Policy = Literal["allow", "ask", "deny"]
-Provider = Literal["openai", "azure", "anthropic", "google", "embedded"]
+Provider = Literal["openai", "azure", "anthropic", "google", "vertex", "bedrock", "embedded"]
 StrategyName = Literal["standard", "small"]
 ReplyProtocol = Literal["native", "json", "code"]
 
@@ -42,7 +44,7 @@ class Endpoint(Section):
     api_key_env: str | None = None
     """The name of an environment variable that holds the key."""
     api_version: str | None = None
-    """Azure's API version."""
+    """Azure's or Google's API version."""
     headers: dict[str, SecretStr] = {}
     """Extra HTTP headers for each request."""
 
@@ -55,7 +57,7 @@ class Tuning(Section):
     reasoning_effort: str | None = None
     """How hard a reasoning model thinks, such as `low` or `high`."""
     max_output_tokens: int | None = Field(default=None, ge=16)
-    """The longest reply. By default it follows from the window."""
+    """The longest reply. By default it follows from the window, and rises if thinking uses it up."""
     proxy: SecretStr | None = None
     """A proxy for requests to the model. `HTTPS_PROXY` is honoured without it."""
     ca_bundle: Path | None = None
@@ -79,6 +81,8 @@ class Traits(Section):
     """US dollars for a million `input`, `output`, `cached_input` and `cache_write` tokens."""
     extra_body: dict[str, Any] = {}
     """Extra fields for the body of each request."""
+    model_args: dict[str, Any] = {}
+    """Arguments for the provider's LangChain class, such as Bedrock's `region_name` or Vertex AI's `project`."""
     fallback: str | None = None
     """The model to use while this one's provider is down."""
 
@@ -98,7 +102,7 @@ class Options(Section):
     """What may differ from goal to goal. These are the assistant's fields in Studio, and are kept with a thread."""
 
     model: str | None = None
-    """The planner's model: a name that the endpoint knows, a `[models]` table, a Hugging Face name or a GGUF file."""
+    """The planner's model: an endpoint's name for it, `provider:model`, a table, a Hugging Face name or a GGUF."""
     persona: str = "chameleon"
     """The persona. As the Chameleon, the model chooses one in its plan, or none."""
     checks: list[str] = []
@@ -232,6 +236,7 @@ class Settings(Traits, Tuning, Endpoint, Options):
     web: WebSettings = WebSettings()
 
     _environment: Mapping[str, str] = PrivateAttr(default_factory=lambda: dict(os.environ))
+    _chat_models: Mapping[str, Any] = PrivateAttr(default_factory=dict)
 
     @field_validator("home", "cache", "workspace")
     @classmethod
@@ -242,6 +247,11 @@ class Settings(Traits, Tuning, Endpoint, Options):
     def environment(self) -> Mapping[str, str]:
         """The process's environment over the `.env` files that count. Keys and secrets are read from here."""
         return self._environment
+
+    @property
+    def chat_models(self) -> Mapping[str, Any]:
+        """The LangChain chat models that were given as objects, by the names that stand for them."""
+        return self._chat_models
 
     @property
     def trusted(self) -> bool:
@@ -264,6 +274,13 @@ class Settings(Traits, Tuning, Endpoint, Options):
         if variable := values.get("api_key_env"):
             values["api_key"] = self.environment.get(variable) or None
         return ModelSettings(**values)
+
+
+def key_variable(provider: str) -> str:
+    """The environment variable that holds the key of one of LangChain's providers."""
+    if provider.startswith("bedrock"):
+        return "AWS_BEARER_TOKEN_BEDROCK"
+    return "MISTRAL_API_KEY" if provider == "mistralai" else f"{provider.upper()}_API_KEY"
 
 
 def trusted_folders(home: Path) -> list[Path]:

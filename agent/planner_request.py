@@ -79,6 +79,6 @@ def window_of(step: Step, model: ChatModel) -> int:
 
 
 def input_limit(step: Step, model: ChatModel) -> int:
-    """The most tokens that a request may have, with room left for the reply."""
+    """The most tokens that a request may have, with room left for the reply and at the model's lowest price."""
     window = window_of(step, model)
-    return window - min(model.profile.max_output, window // 4)
+    return min(window - min(model.profile.max_output, window // 4), model.profile.dearer_past or window)

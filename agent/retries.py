@@ -7,6 +7,7 @@ from itertools import count
 from time import monotonic
 from typing import TypeVar
 
+from ..errors import RetinueError
 from ..models.chat import ChatModel, ModelUnavailable, QuotaSpent
 from .limits import halt, stoppable
 from .step import Step
@@ -18,6 +19,11 @@ _UNATTENDED_SECONDS = 6 * 3600
 _FIRST_CONTACT_SECONDS = 5
 _LONGEST_DELAY = 60
 _PREFER_FALLBACK_SECONDS = 60
+_NO_CONNECTION = ("ConnectError", "ConnectTimeout", "EndpointConnectionError")
+
+
+class ModelStalled(RetinueError):
+    """A model keeps giving a paid reply that cannot be used, and only the user can change that."""
 
 
 async def get_model(step: Step, name: str | None) -> ChatModel:
@@ -44,7 +50,7 @@ async def with_retries(step: Step, name: str | None, attempt: Callable[[ChatMode
     for failures in count():
         try:
             return await stoppable(step, each_in_turn)
-        except QuotaSpent as error:
+        except (QuotaSpent, ModelStalled) as error:
             await halt(step, "model", str(error))
         except ModelUnavailable as error:
             run.down_until.clear()
@@ -73,7 +79,7 @@ async def _patience(step: Step, error: ModelUnavailable) -> float:
 
 
 def _never_connected(error: BaseException | None) -> bool:
-    while error is not None and type(error).__name__ not in ("ConnectError", "ConnectTimeout"):
+    while error is not None and type(error).__name__ not in _NO_CONNECTION:
         error = error.__cause__ or error.__context__
     return error is not None
 

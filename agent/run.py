@@ -33,6 +33,8 @@ class Run:
     in_flight: int = 0
     undos_told: bool = False
     down_until: dict[str, float] = field(default_factory=dict)
+    charges_recalled: set[str] = field(default_factory=set)
+    """The models whose dearest call on this thread has been read from the journal."""
     pending: dict[str, Pending] = field(default_factory=dict)
     result: Result | None = None
 

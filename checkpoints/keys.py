@@ -16,6 +16,7 @@ forked_from = "forked-from"
 notified = "notified:{updated!r}".format
 packages = "packages:{goal}".format
 instructions = "instructions:{goal}:{agent}:{file}".format
+dearest_call = "dearest-call:{model}".format
 summary = "{step}:summary".format
 learning = "{step}:learning".format
 subordinate = "{step}:agent".format

@@ -107,6 +107,11 @@ class Ledger(Table):
         return self._usage(sql, "day = ?", _today())
 
     @reads
+    def unfinished(self, sql: Sql, *, thread: str | None = None, since: str = "") -> Usage:
+        """The calls that stand at their reservation: those in flight, and those that a stop or a kill cut short."""
+        return self._usage(sql, "settled = 0 AND day >= ? AND thread_id = COALESCE(?, thread_id)", since, thread)
+
+    @reads
     def breakdown(self, sql: Sql, by: Grouping, *, thread: str | None = None, since: str = "") -> dict[str, Usage]:
         column = {"thread": "thread_id", "agent": "agent", "model": "model", "day": "day", "purpose": "purpose"}[by]
         rows = sql.rows(

@@ -30,6 +30,7 @@ async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_
     async with open_threads() as threads:
         ledger = Ledger(threads.database, LOCAL_USER)
         tables = {name: await ledger.breakdown(name, thread=thread, since=since) for name in by or _GROUPINGS}
+        unfinished = await ledger.unfinished(thread=thread, since=since)
         first = next(iter(tables.values())).values()
         if thread and not first:
             await threads.get(thread, LOCAL_USER)  # an unknown name is an error, and not a spend of nothing
@@ -40,7 +41,8 @@ async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_
             f"by_{name}": {key: each.model_dump(mode="json") for key, each in table.items()}
             for name, table in tables.items()
         }
-        click.echo(json.dumps({"total": total.model_dump(mode="json"), **rows}))
+        held = {"unfinished": unfinished.model_dump(mode="json")} if unfinished.cost_usd else {}
+        click.echo(json.dumps({"total": total.model_dump(mode="json"), **rows, **held}))
         return
     for name, table in tables.items() if first else ():
         width = max(len(name), *map(len, table))
@@ -50,3 +52,8 @@ async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_
             click.echo(f"{printable(key):<{width}}  {figures}  {usage.cost_usd:>10.4f}")
         click.echo()
     click.echo(f"Total: {usage_text(total.model_dump())}")
+    if unfinished.cost_usd:
+        click.echo(
+            f"Of that, {unfinished.cost_usd:.4f} USD is the most that unfinished calls can cost. They are running, or "
+            "were cut short by a stop or a kill, and the provider has probably charged less."
+        )

@@ -73,7 +73,7 @@ async def _models(settings: Settings) -> Remarks:
     remarks: Remarks = []
     for offer in offers:
         profile, price = offer.profile, offer.price
-        cost = f"{price.input} and {price.output} USD a million tokens" if price else "no known price"
+        cost = f"{price.input} and {price.output} USD a million tokens" if price else "no known price, so set `price`"
         role = " (the planner's)" if offer.name == planner else ""
         remarks.append(
             (

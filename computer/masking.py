@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from ..settings import Settings
+from ..settings import Settings, key_variable
 from .host.masks import Masks
 
 SHORTEST_SECRET = 4
@@ -48,6 +48,9 @@ def model_keys(settings: Settings) -> dict[str, str]:
     """The keys that code must never see, each with its name."""
     endpoints = [settings, *settings.models.values()]
     variables = {endpoint.api_key_env for endpoint in (*endpoints, settings.embeddings)}
+    names = [settings.verifier_model, settings.utility_model, settings.subordinate_model, *settings.models]
+    names += [name for each in endpoints for name in (each.model, each.fallback, f"{each.provider}:")]
+    variables |= {key_variable(name.partition(":")[0]) for name in names if name and ":" in name}
     keys = {endpoint.api_key.get_secret_value(): "api_key" for endpoint in endpoints if endpoint.api_key}
     for endpoint in endpoints:
         for name, value in endpoint.headers.items():

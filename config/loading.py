@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 from ..decoding import decode
 from ..errors import ToolError, UsageError
 from ..settings import Settings, trusted_folders
+from .chat_models import name_chat_models
 from .keys import Key, advice, dotted
 
 FOLDER_CONFIG = Path(".retinue/config.toml")
@@ -31,10 +32,11 @@ Layer = tuple[str, Mapping[str, Any]]
 
 
 def load_settings(**flags: Any) -> Settings:
-    """Settings from every source. A flag that is `None` is not set."""
+    """Settings from every source. A flag that is `None` is not set. A model may be a LangChain chat model."""
+    flags, chat_models = name_chat_models(flags)
     layers, environment = _gather({name: value for name, value in flags.items() if value is not None})
     settings = validated(layers)
-    settings._environment = environment
+    settings._environment, settings._chat_models = environment, chat_models
     return settings
 
 

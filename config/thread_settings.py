@@ -12,7 +12,7 @@ from ..settings import Endpoint, Options, Settings
 # Secrets, what may hold one, and what belongs to the machine or the user and not to one thread.
 _NEVER_KEPT = {
     *Endpoint.model_fields,
-    *("proxy", "extra_body", "models", "embeddings", "web"),
+    *("proxy", "extra_body", "model_args", "models", "embeddings", "web"),
     *("home", "cache", "daily_budget", "resource_budget", "unattended"),
 }
 

@@ -1,28 +1,31 @@
 """The models that the settings give: finds each one's server, learns what it can do, and makes its client."""
 
 import asyncio
-import importlib
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..errors import RetinueError
 from ..prompts.templates import Prompts
 from ..settings import ModelSettings, Settings
 from . import names
-from .chat import ChatModel, DownloadProgress, ModelRefused, ModelUnavailable
+from .chat import ChatModel, DownloadProgress, ModelRefused, ModelUnavailable, Profile
 from .client import Client
 from .completions import CompletionsWire
-from .connection import Address
 from .embedded.engine import EmbeddedWire, Engine
 from .embedded.progress import ProgressBar
 from .embedded.weights import DEFAULT, FALLBACK, Weights
 from .locations import Location, Locator
+from .prices import ASSUMED, FlatTariff, Tariff
 from .profiles import describe
+from .providers.opening import open_wire
 from .selection import Offer
-from .wire import Wire
+
+if TYPE_CHECKING:
+    from .providers.base import LangChainWire
 
 __all__ = ["Models", "Offer"]
 
@@ -103,24 +106,19 @@ class Models:
         if place.address.provider == "embedded":
             place, engine = await self._embed(place)
         profile, tariff = await asyncio.to_thread(describe, place.name, place.model, place.address, place.facts)
-        if tariff is None:
-            on_top = place.name not in self._settings.models and self._locator.is_planners(place)
-            raise ModelRefused(
-                f"The price of {place.name} is not known; put `price = {{ input = 1.0, output = 4.0 }}` (US dollars "
-                "for a million tokens, 0 if it is free) "
-                + ("at the top of config.toml." if on_top else f'under [models."{place.name}"] in config.toml.')
-            )
         silence = place.model.request_timeout or (_LOCAL_SILENCE if profile.local else _SILENCE)
         model, address = place.model.model_copy(update={"request_timeout": silence}), place.address
-        responses = partial(self._provider_wire, "responses", address, model)
-        if address.provider in ("anthropic", "google"):
-            wire = await self._provider_wire(address.provider, address, model)
-        elif address.host == "api.openai.com" and names.is_openai_reasoner(place.served):
-            wire = await responses()
-        elif engine:
+        responses = partial(self._provider_wire, "responses", place, model)
+        if engine:
             wire = EmbeddedWire(await self._locator.http(model, address), address, model, engine)
-        else:
+        elif place.survey:
             wire = CompletionsWire(await self._locator.http(model, address), address, model, server=place.facts.server)
+        elif address.provider in ("openai", "azure") and names.is_openai_reasoner(place.served) and not address.query:
+            wire = await responses()
+        else:
+            wire = await self._provider_wire(address.provider, place, model)
+            if address.provider not in ("openai", "azure", "anthropic", "google"):  # whose names say enough
+                profile, tariff = await asyncio.to_thread(describe, place.name, place.model, address, wire.facts)
         survey = place.survey if place.facts.window_is_guess and not model.context_window else None
         if place.facts.server == "ollama" and (place.facts.window or 0) < max(8192, model.context_window or 0):
             self._notify(
@@ -131,11 +129,11 @@ class Models:
             profile,
             model,
             address,
-            tariff,
+            self._tariff(place, profile, tariff),
             self._prompts,
             wire,
             notify=self._notify,
-            responses=responses if wire.dialect == "completions" else None,
+            responses=responses if wire.dialect in ("completions", "openai") else None,
             true_window=partial(survey.loaded_window, place.served) if survey else None,
         )
 
@@ -163,16 +161,26 @@ class Models:
         model = place.model.model_copy(update={"proxy": None})
         return await self._locator.surveyed(place.name, model, await engine.address()), engine
 
-    async def _provider_wire(self, api: str, address: Address, model: ModelSettings) -> Wire:
-        try:
-            module = await asyncio.to_thread(importlib.import_module, f"{__package__}.providers.{api}")
-        except ImportError:
-            raise ModelRefused(
-                f'{model.model} needs the `{api}` extra; run `pip install ".[{api}]"` in Retinue\'s folder.'
-            ) from None
-        wire = await asyncio.to_thread(getattr(module, f"{api.title()}Wire"), address, model)
+    async def _provider_wire(self, api: str, place: Location, model: ModelSettings) -> "LangChainWire":
+        wire = await asyncio.to_thread(open_wire, api, place.address, model, place.chat)
         self._stack.push_async_callback(wire.close)
+        if not place.chat and (unused := [f"`{name}`" for name in wire.unused_settings if getattr(model, name)]):
+            self._notify(f"{place.name} does not use {', '.join(unused)}; set its package's own in `model_args`.")
         return wire
+
+    def _tariff(self, place: Location, profile: Profile, known: Tariff | None) -> Tariff:
+        """The tariff to count by. The user is told if it is a guess."""
+        # With no engine seen behind it, a server on this machine may be a proxy for a paid one.
+        maybe_proxy = profile.local and not (place.model.price or place.facts.price or place.facts.server)
+        if known is None or maybe_proxy:
+            on_top = place.name not in self._settings.models and self._locator.is_planners(place)
+            guess = "free" if known else f"{ASSUMED.input} USD a million tokens in and {ASSUMED.output} out"
+            self._notify(
+                f"The price of {place.name} is not known, so it counts as {guess} unless its server reports costs; "
+                "put `price = { input = 1.0, output = 4.0 }` (US dollars for a million tokens, 0 if it is free) "
+                + ("at the top of config.toml." if on_top else f'under [models."{place.name}"] in config.toml.')
+            )
+        return known or FlatTariff(ASSUMED)
 
 
 def _falling_back(why: str) -> str:

@@ -11,6 +11,8 @@ from ..errors import RetinueError, UsageError
 from ..settings import ReplyProtocol
 
 OnDelta = Callable[[Literal["text", "reasoning"], str], None]
+Fault = Literal["cut_off", "overthought", "refused", "unreadable", "empty"]
+"""`overthought` is a reply that reached its limit while the model was still thinking."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Profile:
     """Too small to steer a long task or to judge one. It gets the strategy in `small_model/`."""
     strength: float = 0
     resource: float = 0
+    dearer_past: int | None = None
+    """The size of request past which each input token costs more."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Tokens:
     cached: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    charge: Decimal | None = None
+    """What the provider says that the call cost, in US dollars."""
+    estimated: bool = False
+    """The provider gave no counts."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Reply:
     """Ready for the transcript: prose in `content`, calls in `tool_calls`, and whatever the provider needs back."""
     tokens: Tokens = field(default_factory=Tokens)
     reasoning: str = ""
-    fault: Literal["cut_off", "unreadable", "empty"] | None = None
+    fault: Fault | None = None
     """Why the reply cannot be used. It then has no calls."""
     detail: str = ""
 
@@ -107,22 +115,33 @@ class ChatModel(Protocol):
         """The most that a call of this size can cost, whatever is cached."""
         ...
 
+    def allow_for(self, tokens: Tokens) -> bool:
+        """Raise `greatest_cost` to cover what the provider charged for `tokens`. Returns whether it had to rise."""
+        ...
 
-class ModelUnavailable(RetinueError):
+
+class ModelError(RetinueError):
+    """A model call that gave no reply."""
+
+    billed: Tokens | None = None
+    """What the provider may charge for the part of a reply that it sent."""
+    broken: bool = False
+    """The connection was lost, so the provider may have written more than arrived."""
+
+
+class ModelUnavailable(ModelError):
     """A passing fault: 429, 5xx, a time-out, no connection or a broken stream."""
 
     def __init__(self, message: str, *, retry_after: float | None = None, billed: Tokens | None = None) -> None:
         super().__init__(message)
-        self.retry_after = retry_after
-        self.billed = billed
-        """What the provider may charge for the part of a reply that it sent."""
+        self.retry_after, self.billed = retry_after, billed
 
 
-class QuotaSpent(RetinueError):
-    """The account has no credit left, so trying again is useless."""
+class QuotaSpent(ModelError):
+    """The account has no credit or quota left, so trying again is useless."""
 
 
-class ContextOverflow(RetinueError):
+class ContextOverflow(ModelError):
     """The provider says that the request is too long. `window` is its limit, if it named one."""
 
     def __init__(self, message: str, *, window: int | None = None) -> None:
@@ -130,5 +149,9 @@ class ContextOverflow(RetinueError):
         self.window = window
 
 
-class ModelRefused(UsageError):
+class ModelRefused(ModelError, UsageError):
     """The key, the model's name or another setting is wrong."""
+
+
+class RequestRejected(ModelRefused):
+    """The request was refused for a reason that is not understood. It may lie in the transcript or in a setting."""

@@ -1,9 +1,10 @@
-"""OpenAI's chat completions, as every compatible server speaks them, in a LangChain chat model.
+"""OpenAI's chat completions, as compatible servers speak them, in a LangChain chat model.
 
 It reads the stream itself. `ChatOpenAI` completes arguments that were cut off, drops fields that providers need back,
 and with its SDK takes most of a second to import and many milliseconds to prepare a long request.
 """
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing
@@ -19,7 +20,7 @@ from ..settings import ModelSettings
 from .chat import Tokens
 from .connection import Address
 from .deltas import Deltas
-from .wire import Incoming, Outgoing, Rejection, Turn
+from .wire import ClientFault, Incoming, Outgoing, Rejection, Turn
 
 # Google's documented stand-in for the signature of a call that another model made.
 _FOREIGN_CALL = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
@@ -42,7 +43,7 @@ class CompletionsWire:
 
     def _body(self, outgoing: Outgoing) -> dict[str, Any]:
         quirks, effort = outgoing.quirks, self._model.reasoning_effort
-        newer = "max_completion_tokens" in quirks or self.address.host == "api.openai.com"
+        newer = "max_completion_tokens" in quirks
         body: dict[str, Any] = {
             "model": self._model.model,
             "stream": True,
@@ -75,7 +76,7 @@ class CompletionsWire:
         try:
             async with self._http.stream(
                 "POST",
-                self.address.chat_url(body["model"]),
+                f"{self.address.url}/chat/completions",
                 params=self.address.query,
                 content=json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
                 headers={"content-type": "application/json"} | self.address.headers,
@@ -84,17 +85,27 @@ class CompletionsWire:
                 if not response.is_success:
                     await response.aread()
                     raise Rejection(response.status_code, body_of(response), response.headers)
-                async for event in _events(response):
-                    if chunk := deltas.take(event):
+                async with aclosing(_events(response)) as events:
+                    while chunk := await _next_words(events, deltas, silence):
                         yield chunk
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, TimeoutError) as error:
             if incoming.finish is None:  # after the last word, only the usage can be lost
-                incoming.begun |= isinstance(error, httpx.ReadTimeout)  # the provider may be at work, and charge
+                # The provider may be at work, and charge.
+                incoming.begun |= isinstance(error, httpx.ReadTimeout | TimeoutError)
                 raise network_rejection(error) from None
         if incoming.finish is None:
             raise Rejection(None, "the stream ended early")
         deltas.close()
         yield _last_chunk(incoming)
+
+
+async def _next_words(events: AsyncIterator[Any], deltas: Deltas, silence: float | None) -> AIMessageChunk | None:
+    """Comments and empty events keep a connection alive, but they are silence all the same."""
+    async with asyncio.timeout(silence):
+        async for event in events:
+            if chunk := deltas.take(event):
+                return chunk
+    return None
 
 
 def body_of(response: httpx.Response) -> Any:
@@ -105,12 +116,14 @@ def body_of(response: httpx.Response) -> Any:
 
 
 def network_rejection(error: Exception) -> Rejection:
-    if isinstance(error, httpx.TimeoutException):
+    if isinstance(error, httpx.LocalProtocolError):
+        return ClientFault(error)
+    if isinstance(error, httpx.TimeoutException | TimeoutError):
         return Rejection(None, "it timed out")
     return Rejection(None, str(error) or "the connection was lost")
 
 
-async def _events(response: httpx.Response) -> AsyncIterator[Any]:
+async def _events(response: httpx.Response) -> AsyncGenerator[Any, None]:
     """Each event's JSON, and None for the end mark. Lines are split as bytes: U+2028 in a reply is no line end."""
     rest, other, streamed = b"", [], False
     async for data in response.aiter_bytes():

@@ -30,6 +30,8 @@ async def confirm(settings: Settings) -> list[str]:
         place = await locator.find(settings.model)
         if place.address.provider == "embedded":
             return []
+        if place.address.provider not in ("openai", "azure", "anthropic", "google"):
+            return [f"{place.address.label} is not asked for its models, so a mistake shows only at the first goal."]
         http = await locator.http(place.model, place.address)
         if (names := await _listed(http, place.address)) is None:
             return [await _unlisted(http, place.address)]

@@ -5,11 +5,11 @@ import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
-from ..settings import ModelSettings, Provider
+from ..settings import ModelSettings, key_variable
 from .chat import ModelRefused
 
 _URLS = {
@@ -32,7 +32,8 @@ _KEY_VARIABLES = {
 
 @dataclass(frozen=True)
 class Address:
-    provider: Provider
+    provider: str
+    """One of the settings' providers, or one of LangChain's."""
     url: str = field(repr=False)
     key: str = field(default="", repr=False)
     key_source: str = "OPENAI_API_KEY"
@@ -54,6 +55,11 @@ class Address:
         return self.url.removesuffix("/v1")
 
     @property
+    def is_openai(self) -> bool:
+        """Whether it is OpenAI's own API, in any region."""
+        return f".{self.host}".endswith(".api.openai.com")
+
+    @property
     def loopback(self) -> bool:
         try:
             address = ipaddress.ip_address(self.host)
@@ -66,12 +72,6 @@ class Address:
         name, value = ("api-key", self.key) if self.provider == "azure" else ("authorization", f"Bearer {self.key}")
         return ({name: value} if self.key else {}) | {name.lower(): text for name, text in self.extra_headers.items()}
 
-    def chat_url(self, model: str) -> str:
-        if self.provider != "azure" or "/deployments/" in self.url or self.url.endswith("/v1"):
-            return f"{self.url}/chat/completions"
-        route = f"deployments/{quote(model)}" if "api-version" in self.query else "v1"
-        return f"{self.url.removesuffix('/openai')}/openai/{route}/chat/completions"
-
     def masked(self, text: str) -> str:
         tokens = [value.rpartition(" ")[2] for value in self.extra_headers.values()]
         for secret in (self.key, urlsplit(self.url).password, *tokens):
@@ -80,11 +80,13 @@ class Address:
         return text
 
 
-def address_of(model: ModelSettings, provider: Provider, environment: Mapping[str, str]) -> Address:
+def address_of(model: ModelSettings, provider: str, environment: Mapping[str, str]) -> Address:
     url, key = model.base_url, model.api_key.get_secret_value() if model.api_key else ""
     if model.api_key_env and not key:
         raise ModelRefused(f"The variable {model.api_key_env} is not set; put the model's key in it.")
-    variables = _KEY_VARIABLES[provider]
+    variables = _KEY_VARIABLES.get(provider)
+    if variables is None:
+        return _sdk_address(model, provider, key, environment)
     if provider != "openai" and key == environment.get("OPENAI_API_KEY") and not model.api_key_env:
         # OpenAI's variable reaches the top-level settings, but only Azure may have been meant by it.
         key = environment.get(variables[0], key) if provider == "azure" else ""
@@ -107,6 +109,16 @@ def address_of(model: ModelSettings, provider: Provider, environment: Mapping[st
     base, query = _split(url)
     query |= {"api-version": model.api_version} if model.api_version else {}
     return Address(provider, base, key.strip(), source, headers, query)
+
+
+def _sdk_address(model: ModelSettings, provider: str, key: str, environment: Mapping[str, str]) -> Address:
+    """For a provider whose SDK knows its own address, and may find credentials other than a key."""
+    variable = key_variable(provider)
+    if not model.api_key_env and key in ("", environment.get("OPENAI_API_KEY")):
+        key = environment.get(variable, "")
+    url = _split(model.base_url)[0] if model.base_url else f"//{provider}"
+    headers = {name: value.get_secret_value().strip() for name, value in model.headers.items()}
+    return Address(provider, url, key.strip(), model.api_key_env or variable, headers)
 
 
 def client_options(model: ModelSettings, address: Address) -> dict[str, Any]:

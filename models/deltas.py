@@ -1,15 +1,15 @@
 """Gathers the events of a chat completions stream into one reply, in spite of each server's habits."""
 
 import json
+from decimal import Decimal
 from typing import Any
 
 from langchain_core.messages import AIMessageChunk, ToolCallChunk
 
 from .chat import Tokens
-from .wire import Incoming, NativeCall, Rejection
+from .wire import FINISHES, Incoming, NativeCall, Rejection, StreamError
 
-_LIMITS = ("length", "max_tokens", "model_length")
-_FAILURES = ("error", "abort", "insufficient_system_resource")
+_FAILURES = ("error", "abort", "insufficient_system_resource", "network_error", "model_context_window_exceeded")
 
 
 class Deltas:
@@ -18,6 +18,7 @@ class Deltas:
         self._slots: dict[Any, NativeCall] = {}
         self._details: list[dict[str, Any]] = []
         self._reasoning_field: str | None = None
+        self._refused = False
 
     def take(self, event: Any) -> AIMessageChunk | None:
         """Take one event, or None for the end mark. Returns what is new to read."""
@@ -45,9 +46,8 @@ class Deltas:
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
             incoming.tokens = _tokens(usage) or incoming.tokens
         choice = (event.get("choices") or [{}])[0]
-        if error := event.get("error") or choice.get("error"):
-            code = error.get("code") if isinstance(error, dict) else None
-            raise Rejection(code if isinstance(code, int) and 400 <= code < 600 else None, {"error": error})
+        if error := event.get("error") or choice.get("error") or _minimax_error(event):
+            raise StreamError({"error": error})
         incoming.begun |= bool(choice)
         delta = choice.get("delta") or choice.get("message") or {}
         text, reasoning = self._words(delta)
@@ -57,9 +57,10 @@ class Deltas:
         for detail in delta.get("reasoning_details") or ():
             self._detail(detail)
         if (finish := choice.get("finish_reason")) in _FAILURES:
-            raise Rejection(None, f"it gave up on the reply ({finish})")
+            raise StreamError(f"it gave up on the reply ({finish})")
+        self._refused |= bool(delta.get("refusal"))
         if finish and incoming.finish in (None, "stop"):
-            incoming.finish = "length" if finish in _LIMITS else "filtered" if finish == "content_filter" else "stop"
+            incoming.finish = "filtered" if self._refused else FINISHES.get(finish, "stop")
         if not (text or reasoning or pieces):
             return None
         thoughts = {"reasoning_content": reasoning} if reasoning else {}
@@ -110,6 +111,19 @@ def _closed(arguments: str) -> bool:
         return False
 
 
+def _minimax_error(event: dict[str, Any]) -> str | None:
+    status = event.get("base_resp") or {}
+    return status.get("status_msg") if status.get("status_code") else None
+
+
+def _charge(usage: dict[str, Any]) -> Decimal | None:
+    """OpenRouter's and LiteLLM's `cost`. A proxy that does not know the price says 0, which is no word on it."""
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):  # with the user's own key, `cost` is only OpenRouter's fee
+        parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    return sum(Decimal(str(part)) for part in parts if isinstance(part, int | float) and 0 < part < 1e6) or None
+
+
 def _tokens(usage: dict[str, Any]) -> Tokens | None:
     def count(source: Any, name: str) -> int:
         value = source.get(name) if isinstance(source, dict) else None
@@ -123,4 +137,4 @@ def _tokens(usage: dict[str, Any]) -> Tokens | None:
     # Google and xAI leave reasoning out of `completion_tokens`, but not out of the total.
     output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - given)
     reasoning = min(output, count(usage.get("completion_tokens_details"), "reasoning_tokens"))
-    return Tokens(given, output, cached, written, reasoning)
+    return Tokens(given, output, cached, written, reasoning, _charge(usage))

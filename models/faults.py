@@ -8,28 +8,43 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ..errors import RetinueError
-from .chat import ContextOverflow, ModelRefused, ModelUnavailable, QuotaSpent, Tokens
+from .chat import ContextOverflow, ModelError, ModelRefused, ModelUnavailable, QuotaSpent, RequestRejected
 from .connection import Address
-from .wire import Rejection
+from .wire import ClientFault, Rejection, StreamError
 
 _QUOTA = (
     r"insufficient[_ ](quota|credits?|balance|funds)|credit balance is too low|billing[_ ]hard[_ ]limit"
     r"|exceeded your current quota|out of credits|budget has been exceeded|reached your specified api usage limits"
 )
+_NO_QUOTA = r"\blimit:? 0\b(?!\.\d)|perday"  # Google names a wait for these too, though no wait will help
+_RATE_LIMIT = r"rate.?limit|too many requests|throttl|quota"
+# Each provider has its own sentence, so this looks for the parts: what is measured, and that there is too much of it.
+_SIZE = r"(context|(?<![a-z])prompt|input (is|length|token)|token (limit|count)|model.length|request.(is.)?too)"
+_EXCESS = r"(exceed|too.(long|large)|(longer|greater|larger) than|overflow)"
 _TOO_LONG = (
-    r"context[_ ]length[_ ]exceeded|maximum context length|exceed_context_size|prompt is too long|input is too long"
-    r"|exceeds? (the )?(available |model's |maximum )?context|input token count.*exceeds|maximum model length"
-    r"|context (size|window|length) (has been |is )?exceeded|context length of only|reduce the length of the messages"
-    r"|maximum prompt length|request_too_large|context length is only"
+    rf"{_SIZE}.{{0,80}}{_EXCESS}|{_EXCESS}.{{0,80}}{_SIZE}|request.too.large|too many (input )?tokens"
+    r"|maximum (context|prompt|model) length|context length (of|is) only|reduce the length|range of input length"
+    r"|tokens \+ `max_new_tokens`|configured context size|prompt ?超长"
 )
 _WINDOWS = (
+    r"\(tpm\): limit (\d+)",
     r"(?:context length is(?: only)?|context length of only|model length of|prompt length is) (\d+)",
     r'"n_ctx": (\d+)',
-    r"context size \((\d+)",
+    r"context (?:size|length) \((\d+)",
     r"> (\d+)",
     r"tokens allowed \(?(\d+)",
     r"limit of (\d+) tokens",
+    r"token limit: (\d+)",
+    r"input length should be \[1, ?(\d+)",
+    r"`max_new_tokens` must be <= (\d+)",
+)
+_MOST_OUTPUT = r"max_?(?:output|completion|)_?tokens.*?(?:at most|less than or equal to|<=|\d >|\[1,|limit of) `?(\d+)"
+_CONTENT = r"image|flagged|moderation|content.?(filter|policy)"  # some servers answer these with 403 or 500
+_UNREADABLE_CALL = r"tool_use_failed|output_parse_failed|json_validate_failed|error parsing tool call"
+_BLIND = (
+    r"support(s|ed)? (image|vision|multi.?modal)(?! (format|type))|not a (multi.?modal|vision) model"
+    r"|unknown variant `image"
+    r"|(image.(inputs?|url)|images|vision|multi.?modal)\W? (is |are )?(not|only) (supported|enabled)"
 )
 _BAD_KEY = r"api[_ ]key.{0,12}(not valid|invalid|expired)|(invalid|incorrect).{0,3}api[_ -]key"
 _NO_MODEL = (
@@ -43,12 +58,11 @@ _REFUSAL = (
 # What a server complains of, and the quirk that avoids it. The first that is new is taken.
 _COMPLAINTS = (
     (r"v1/responses|responses api", "responses"),
-    (r"no endpoints found that support image", "no_images"),
+    (_BLIND, "no_images"),
     (r"roles must alternate|unexpected role 'user' after|successive user", "alternate"),
     (r"system role not supported|developer instruction is not enabled|does not support 'system'", "no_system_role"),
     (r"missing.{0,20}thought.signature", "fill_signature"),
     (r"missing.{0,12}reasoning_content|reasoning_content.{0,60}(is missing|must be passed)", "fill_reasoning"),
-    (r"invalid.{0,12}signature|signature.{0,20}(invalid|not valid)|encrypted.content|corrupted thought", "no_kept"),
 )
 _REFUSED_FIELDS = (
     (r"max_tokens.*max_completion_tokens", "max_completion_tokens"),
@@ -61,7 +75,6 @@ _REFUSED_FIELDS = (
     (r"response_format|json.schema|output_config.format|structured output", "no_schema"),
     (r"grammar", "no_grammar"),
     (r"\bstop\b", "no_stop"),
-    (r"image|multimodal|vision", "no_images"),
 )
 _NO_TOOLS = (
     r"(not|n't) support (tools|tool.(use|call)|function.call)|enable-auto-tool-choice|tools param requires"
@@ -73,12 +86,15 @@ _NO_TOOLS = (
 def quirk_for(rejection: Rejection, known: frozenset[str]) -> str | None:
     """A way to ask that this server might accept. llama.cpp reports a template's complaints as 500."""
     said = _said(rejection)
-    if rejection.status not in (400, 404, 422, 500, 501) or re.search(f"{_TOO_LONG}|{_QUOTA}|{_BAD_KEY}", said):
+    if rejection.status not in (400, 404, 422, 500, 501) or re.search(f"{_QUOTA}|{_BAD_KEY}", said):
+        return None
+    most = re.search(_MOST_OUTPUT, said) if not re.search("context (length|limit|window)", said) else None
+    if not most and _is_too_long(rejection.status, said):
         return None
     quirks = [quirk for pattern, quirk in _COMPLAINTS if re.search(pattern, said)]
     if re.search(_NO_TOOLS, said):
         quirks.append("no_tools")
-    if most := re.search(r"max_\w*tokens.*?(?:at most|less than or equal to|<=|\d >|\[1,) `?(\d+)", said):
+    if most:
         quirks.append(f"max_output={most[1]}")
     elif re.search(_REFUSAL if rejection.status != 500 else "not supported|unsupported", said):
         quirks += [quirk for pattern, quirk in _REFUSED_FIELDS if re.search(pattern, said)]
@@ -86,21 +102,40 @@ def quirk_for(rejection: Rejection, known: frozenset[str]) -> str | None:
     return next((quirk for quirk in quirks if quirk not in known), None)
 
 
-def explain(rejection: Rejection, address: Address, model: str, billed: Tokens | None = None) -> RetinueError:
-    status, said, host = rejection.status, _said(rejection), address.label
-    words = " ".join(address.masked(_message(rejection.body)).split())[:300].rstrip(".")
+def unreadable_call(rejection: Rejection, address: Address) -> str | None:
+    """The server's words, if it could not parse what its own model wrote. That is a bad reply, not a bad request."""
+    return _words(rejection, address) if re.search(_UNREADABLE_CALL, _said(rejection)) else None
+
+
+def counts_the_reply(rejection: Rejection) -> bool:
+    """Whether a request is too long with the room for its reply counted in, so that less room may be enough."""
+    return bool(re.search(r"\btpm\b|tokens per min|max_\w*tokens|in the (output|completion)", _said(rejection)))
+
+
+def explain(rejection: Rejection, address: Address, model: str, *, begun: bool = False) -> ModelError:
+    status, said, host, words = rejection.status, _said(rejection), address.label, _words(rejection, address)
     wait = _retry_after(rejection.headers, said)
+    if status == 429 and re.search(_NO_QUOTA, said):
+        return QuotaSpent(
+            f"The account at {host} has no quota for {model}, or none left today ({words}); "
+            "turn on billing there or choose another model."
+        )
     # Google words its limit for a minute as a spent quota, but says when to come back.
     if status == 402 or (re.search(_QUOTA, said) and ("insufficient_quota" in said or wait is None)):
         return QuotaSpent(f"The account at {host} has no credit left ({words}); add credit or choose another model.")
-    if status == 413 or (status != 429 and re.search(_TOO_LONG, said)):
+    if _is_too_long(status, said):
         window = next((int(found[1]) for pattern in _WINDOWS if (found := re.search(pattern, said))), None)
         return ContextOverflow(f"The request is too long for {model}: {words}.", window=window)
+    if status in (403, 500) and re.search(_CONTENT, said):
+        return RequestRejected(f"{host} refused what it was sent for {model} ({words}); try another model.")
     if status is None and "certificate" in said:
         return ModelRefused(f"The certificate of {host} is not trusted; for a private authority, set `ca_bundle`.")
-    if status is None or status in (408, 409, 425, 429) or status >= 500:
-        what = f"answered {status}" if status else "gave no complete reply" if billed else "cannot be reached"
-        return ModelUnavailable(f"{host} {what}: {words}.", retry_after=wait, billed=billed)
+    if status is None or status in (408, 409, 424, 425, 429, 498) or status >= 500:
+        reached = begun or isinstance(rejection, StreamError)
+        what = f"answered {status}" if status else "gave no complete reply" if reached else "cannot be reached"
+        return ModelUnavailable(f"{host} {what}: {words}.", retry_after=wait)
+    if isinstance(rejection, ClientFault):
+        return RequestRejected(f"The call to {model} failed in its client ({words}); check that model's settings.")
     if status == 401 or re.search(_BAD_KEY, said):
         problem = "refused the API key" if address.key else "needs an API key"
         return ModelRefused(f"{host} {problem}; set a valid one in {address.key_source}.")
@@ -110,7 +145,19 @@ def explain(rejection: Rejection, address: Address, model: str, billed: Tokens |
         return ModelRefused(f"{host} denied access to {model} ({words}); check the key in {address.key_source}.")
     if status in (404, 405) or status < 400:
         return ModelRefused(f"{host} does not serve the model {model} at this address; check --model and `base_url`.")
-    return ModelRefused(f"{host} refused the request for {model} ({words}); check that model's settings.")
+    return RequestRejected(f"{host} refused the request for {model} ({words}); check that model's settings.")
+
+
+def _is_too_long(status: int | None, said: str) -> bool:
+    """A request that is larger than a whole minute's tokens is too long, though it is refused as a rate limit."""
+    if status == 413 or "request too large" in said:
+        return True
+    other = status == 429 or re.search(f"{_RATE_LIMIT}|deadline|time.?out|timed out", said)
+    return not other and bool(re.search(_TOO_LONG, said))
+
+
+def _words(rejection: Rejection, address: Address) -> str:
+    return " ".join(address.masked(_message(rejection.body)).split())[:300].rstrip(".")
 
 
 def _said(rejection: Rejection) -> str:

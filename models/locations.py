@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import httpx
+from langchain_core.language_models import BaseChatModel
 
 from ..errors import RetinueError
-from ..settings import Endpoint, ModelSettings, Provider, Settings
+from ..settings import GIVEN, Endpoint, ModelSettings, Provider, Settings
 from .chat import ModelRefused
 from .connection import Address, address_of, open_client
 from .discovery import Facts, Survey
 from .embedded.weights import Weights
 from .faults import explain
+from .prefixes import at_provider, split_provider
 from .wire import Rejection
 
 _DEFAULTS = {"openai": "gpt-6.1-sol", "anthropic": "claude-sonnet-5-5", "google": "gemini-3.8-flash"}
@@ -30,6 +32,8 @@ class Location:
     address: Address
     facts: Facts
     survey: Survey | None = None
+    chat: BaseChatModel | None = None
+    """The model itself, if it was given from Python."""
 
     @property
     def served(self) -> str:
@@ -77,6 +81,8 @@ class Locator:
             with suppress(RetinueError):  # the planner's model, under the name that it turned out to have
                 if (planner := await self.find(None)).name == name:
                     return planner
+        if name and (place := self._given(name, model) or await self._prefixed(name, model)):
+            return place
         provider = self._provider(model)
         if name and (place := await self._at_ollama(name, model, bare=provider == "embedded" and not model.provider)):
             return place
@@ -86,14 +92,46 @@ class Locator:
             return Location(name or served, model.model_copy(update={"model": served}), _NOT_STARTED, facts)
         own_url = name in settings.models and settings.models[name].base_url
         borrowed = not own_url and model.base_url == settings.environment.get("OPENAI_BASE_URL")
-        if borrowed and provider in _MAKERS.values():  # their keys must not go to OpenAI's address
+        if borrowed and provider not in ("openai", "azure"):  # their keys must not go to OpenAI's address
             model = model.model_copy(update={"base_url": None})
         address = address_of(model, provider, settings.environment)
         if _worth_asking(address):
             return await self.surveyed(name, model, address)
         if not (served := model.model or _DEFAULTS.get(provider)):
-            raise ModelRefused("Azure needs the name of your deployment; give it with --model.")
+            needed = "the name of your deployment" if provider == "azure" else "a model's name"
+            raise ModelRefused(f"{provider.title()} needs {needed}; give it with --model.")
         return Location(name or served, model.model_copy(update={"model": served}), address, Facts(served))
+
+    def _given(self, name: str, model: ModelSettings) -> Location | None:
+        if not name.startswith(GIVEN):
+            return None
+        if (chat := self._settings.chat_models.get(name)) is None:
+            raise ModelRefused(f"The model {name} was an object in a Python program; pass it again, or name another.")
+        served = name.removeprefix(GIVEN).partition("#")[0]
+        model = model.model_copy(update={"model": served})
+        return Location(name, model, Address("python", f"//{type(chat).__name__}"), Facts(served), chat=chat)
+
+    async def _prefixed(self, name: str, model: ModelSettings) -> Location | None:
+        """`provider:model`, unless the user's own endpoint serves a model of that very name."""
+        if not (parts := split_provider(model.model or name)):
+            return None
+        provider, served = parts
+        if model.base_url and self._provider(model) == "openai" and await self._serves(model):
+            return None
+        if provider == "ollama":
+            if place := await self._at_ollama(name, model.model_copy(update={"model": _OLLAMA + served}), bare=False):
+                return place
+            raise ModelRefused(f"No Ollama with the model {served} was found; start it, and run `ollama pull`.")
+        model = at_provider(model, self._settings.models.get(name), provider, served)
+        return Location(name, model, address_of(model, provider, self._settings.environment), Facts(served))
+
+    async def _serves(self, model: ModelSettings) -> bool:
+        """Whether a gateway lists the name. One that lists nothing may serve it, if the user has chosen that API."""
+        with suppress(Rejection, RetinueError):
+            if _worth_asking(address := address_of(model, "openai", self._settings.environment)):
+                listed = (await self._survey(model, address)).chat_models
+                return model.model in listed if listed else model.provider == "openai"
+        return False
 
     def _provider(self, model: ModelSettings) -> Provider:
         served = model.model or ""
@@ -158,7 +196,7 @@ class Locator:
 
 def _worth_asking(address: Address) -> bool:
     """The large providers' lists say nothing that a model's name does not."""
-    return address.provider == "openai" and address.host != "api.openai.com"
+    return address.provider == "openai" and not address.is_openai
 
 
 def _ollama_url(host: str) -> str:

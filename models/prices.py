@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 FREE = Price(input=Decimal(0), output=Decimal(0), cached_input=None, cache_write=None)
+ASSUMED = Price(input=Decimal(10), output=Decimal(50), cached_input=Decimal(1), cache_write=Decimal("12.5"))
+"""For a model whose price is not known: that of the large providers' dearest general models."""
 _MILLION = 1_000_000
+_ROUNDING = Decimal("1.01")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class ListedTariff:
         given, output, cached, written = (rate if isinstance(rate, Decimal | None) else rate.base for rate in rates)
         return Price(input=given or Decimal(0), output=output or Decimal(0), cached_input=cached, cache_write=written)
 
+    @property
+    def dearer_past(self) -> int | None:
+        rate = self.listing.get_prices(datetime.now(UTC)).input_mtok
+        return None if isinstance(rate, Decimal | None) else min((tier.start for tier in rate.tiers), default=None)
+
     def cost(self, tokens: Tokens) -> Decimal:
         return self._cost(tokens, datetime.now(UTC))
 
@@ -76,13 +84,36 @@ class ListedTariff:
 Tariff = FlatTariff | ListedTariff
 
 
-def find_listing(name: str, url: str) -> "ModelInfo | None":
-    """The model as the provider at `url` lists it, or else as its maker does. Blocks on its first use."""
+class Billing:
+    """What a model's calls cost: what its provider says of each, or else its tariff."""
+
+    def __init__(self, tariff: Tariff) -> None:
+        self._tariff, self._markup = tariff, Decimal(1)
+
+    def cost(self, tokens: Tokens) -> Decimal:
+        return self._tariff.cost(tokens) * self._markup if tokens.charge is None else tokens.charge
+
+    def greatest_cost(self, input_tokens: int, output_tokens: int) -> Decimal:
+        return self._tariff.greatest_cost(input_tokens, output_tokens) * self._markup
+
+    def allow_for(self, tokens: Tokens) -> bool:
+        """A router may send a call to a dearer host than the one that it lists. Later calls may go there too."""
+        if tokens.charge is None or tokens.charge <= self.greatest_cost(tokens.input, tokens.output) * _ROUNDING:
+            return False
+        if not self._tariff.greatest_cost(tokens.input, tokens.output):
+            self._tariff = FlatTariff(ASSUMED)
+        self._markup = max(Decimal(1), tokens.charge / (self._tariff.cost(tokens) or tokens.charge))
+        return True
+
+
+def find_listing(name: str, url: str, seller: str | None = None) -> "ModelInfo | None":
+    """The model as `seller` or the provider at `url` lists it, or else as its maker does. Blocks on its first use."""
     from genai_prices.data_snapshot import get_snapshot
 
-    for reference, address in ((name, url), (name, None), (name.rpartition("/")[2], None)):
+    places = ((name, seller, None if seller else url), (name, None, None), (name.rpartition("/")[2], None, None))
+    for reference, provider, address in places:
         try:
-            listing = get_snapshot().find_provider_model(reference, None, None, address)[1]
+            listing = get_snapshot().find_provider_model(reference, None, provider, address)[1]
         except LookupError:
             continue
         # An entry without rates means "unknown" as often as "free".

@@ -12,16 +12,17 @@ from .prices import FREE, FlatTariff, ListedTariff, Tariff, find_listing
 
 _SMALL_BILLIONS = 2.9
 _UNKNOWN_WINDOW = 32_768
+_SELLERS = {"bedrock": "aws", "vertex": "google"}
 
 
 def describe(name: str, model: ModelSettings, address: Address, facts: Facts) -> tuple[Profile, Tariff | None]:
     """The model's profile, and its tariff if one is known. Blocks on its first use."""
     served = model.model or name
     size = facts.billions or names.billions(served)
-    here = address.loopback and facts.server != "ollama cloud"
+    here = address.loopback and facts.server != "ollama cloud" and address.provider not in _SELLERS
     # On this machine, a hosted model's name means a proxy, unless an engine is seen to run open weights.
     own_weights = facts.server == "ollama" or (here and bool(facts.server or size))
-    listing = None if own_weights else find_listing(served, address.url)
+    listing = None if own_weights else find_listing(served, address.url, _SELLERS.get(address.provider))
     local = own_weights or (here and listing is None and not _charges(facts.price))
 
     tariff: Tariff | None = None
@@ -46,6 +47,7 @@ def describe(name: str, model: ModelSettings, address: Address, facts: Facts) ->
         small=small,
         strength=_strength(size, tariff) if model.strength is None else model.strength,
         resource=resource if model.resource is None else model.resource,
+        dearer_past=tariff.dearer_past if isinstance(tariff, ListedTariff) and not model.context_window else None,
     )
     return profile, tariff
 

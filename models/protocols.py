@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from langchain_core.messages import AIMessage
 
 from ..prompts.templates import Prompts
 from ..settings import ReplyProtocol
-from .chat import Reply, Request, Tokens, ToolSpec
+from .chat import Fault, Reply, Request, Tokens, ToolSpec
 from .lenient_json import read_arguments
 from .thinking import split_thinking
 from .wire import Incoming
@@ -51,14 +51,16 @@ def call_schema(request: Request) -> dict[str, Any]:
 
 def read_reply(request: Request, incoming: Incoming, tokens: Tokens, protocol: ReplyProtocol, origin: str) -> Reply:
     thinking, text = split_thinking(_storable(incoming.text))
-    fault: Literal["cut_off", "unreadable", "empty"] | None = None
+    fault: Fault | None = None
     written, detail = Written(text.strip()), ""
-    if incoming.finish == "length":
+    if incoming.finish == "length" and has_thought(incoming) and not (text.strip() or incoming.calls):
+        fault, detail = "overthought", "The model was still thinking when the reply reached its length limit."
+    elif incoming.finish == "length":
         fault, detail = "cut_off", "The reply reached its length limit."
     elif incoming.finish == "filtered":
-        fault, detail = "cut_off", "The provider's content filter stopped the reply."
+        fault, detail = "refused", incoming.detail or "The model refused, or the provider's content filter stopped it."
     elif incoming.finish == "malformed":
-        fault, detail = "unreadable", "The provider could not read the call."
+        fault, detail = "unreadable", incoming.detail or "The provider could not read the call."
     elif request.tools:
         try:
             written = _calls(request, incoming, text, protocol)
@@ -78,6 +80,12 @@ def read_reply(request: Request, incoming: Incoming, tokens: Tokens, protocol: R
     message = AIMessage(written.prose, tool_calls=calls, additional_kwargs=notes)
     reasoning = "\n".join(filter(None, [_storable(incoming.reasoning).strip(), thinking, *written.thoughts]))
     return Reply(message, tokens, reasoning, fault, detail)
+
+
+def has_thought(incoming: Incoming) -> bool:
+    """Whether thinking took part of the reply. Some providers hide it, and count it only as output."""
+    counted = incoming.tokens and (incoming.tokens.reasoning or (incoming.tokens.output and not incoming.words))
+    return bool(counted or incoming.reasoning or split_thinking(incoming.text)[0])
 
 
 def _calls(request: Request, incoming: Incoming, text: str, protocol: ReplyProtocol) -> Written:

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AnyMessage
 
 from ..agent.budget import SliceSpent
 from ..agent.inbox import pass_on_user_messages
 from ..agent.model_call import ask_model
 from ..agent.planner_request import after_refusal, planner_request
+from ..agent.rejections import ask_with_remedies, results_withheld
 from ..agent.retries import get_model
 from ..agent.step import Step
 from ..agent.undos import pass_on_undos
 from ..agent.waves import mark_looking_calls
 from ..messages import short_id
-from ..models.chat import ContextOverflow
+from ..models.chat import ContextOverflow, Reply
 from ..state import State
 from ..verification.work import outside_work
 
@@ -33,11 +34,19 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
     strategy = step.services.strategy_for(model.profile)
     if unpaid and (update := await strategy.move_without_model(step, model, state)):
         return update
-    request = strategy.prepare_request(step, model, state, planner_request(step, model, state["transcript"]))
+
+    async def ask(transcript: list[AnyMessage]) -> Reply:
+        request = strategy.prepare_request(step, model, state, planner_request(step, model, transcript))
+        return await ask_model(step, step.model_name, request, purpose="planner")
+
     try:
-        reply = await ask_model(step, step.model_name, request, purpose="planner")
+        reply, update = await ask_with_remedies(step, state, model, ask)
     except (SliceSpent, ContextOverflow) as error:
         return await after_refusal(step, state, model, error)
-    if reply.fault:
-        return {"transcript": [reply.message, step.note(f"reply_{reply.fault}", detail=reply.detail)]}
-    return {"transcript": [mark_looking_calls(strategy.read_reply(state, reply.message), step.services.registry)]}
+    if not reply.fault:
+        added = [mark_looking_calls(strategy.read_reply(state, reply.message), step.services.registry)]
+    else:
+        added = [reply.message, step.note(f"reply_{reply.fault}", detail=reply.detail)]
+        if reply.fault == "refused" and not reply.message.text:  # it was stopped for what it had just been shown
+            added = [*results_withheld(step, state["transcript"]), *added]
+    return update | {"transcript": [*update["transcript"], *added]}

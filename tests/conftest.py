@@ -12,6 +12,8 @@ from users import me  # noqa: F401
 import retinue
 from retinue.config.loading import load_settings
 
+THEIRS = ("RETINUE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_", "LANGSMITH_", "LANGCHAIN_")
+
 
 def installed(program):
     if program != "pgvector":
@@ -32,7 +34,7 @@ def pytest_runtest_setup(item):
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's keys, settings or data. Downloads still share the real cache."""
     for name in list(os.environ):
-        if name.startswith(("RETINUE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_API", "AZURE_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(THEIRS):
             monkeypatch.delenv(name)
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         monkeypatch.delenv(name, raising=False)
@@ -41,6 +43,10 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("RETINUE_WEB__SEARCH", "none")
     monkeypatch.setenv("RETINUE_LEARN", "false")  # so that a goal's usage is its script's; tests of learning set it
     monkeypatch.setenv("OLLAMA_HOST", "none")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")  # no SDK may ask a metadata address for credentials
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        monkeypatch.setenv(name, os.devnull)
 
 
 @pytest.fixture

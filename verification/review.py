@@ -25,7 +25,7 @@ from ..checkpoints import keys
 from ..computer.workspace import Workspace
 from ..errors import ToolError
 from ..messages import action_text, answer_to, excerpt, goal_text, latest_request, note, short_id, unwrapped
-from ..models.chat import ChatModel, ContextOverflow, Reply, Request, ToolSpec
+from ..models.chat import ChatModel, ContextOverflow, Reply, Request, RequestRejected, ToolSpec
 from ..results import Criterion, Evidence
 from ..state import Claim, Ruling, State
 from ..tools.builtin.terminal import EXIT_STATUS
@@ -54,7 +54,7 @@ class StandardStrategy(Strategy):
     ) -> Ruling:
         try:
             return await _verify(step, name, state, claim, checked, maybe_conversation)
-        except (ContextOverflow, SliceSpent) as error:
+        except (ContextOverflow, RequestRejected, SliceSpent) as error:
             return Ruling("unverified", f"The verifier could not finish. {error}", checked.evidence if checked else ())
 
 

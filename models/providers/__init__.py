@@ -1,1 +1,1 @@
-"""APIs other than chat completions, through their LangChain packages. Each module is imported only when used."""
+"""APIs that are reached through their LangChain packages. Each module is imported only when used."""

@@ -6,6 +6,7 @@ from typing import Any
 from langchain_anthropic import ChatAnthropic
 from langchain_anthropic.chat_models import convert_to_anthropic_tool
 from langchain_core.messages import AIMessageChunk, BaseMessage, SystemMessage
+from langchain_core.runnables import Runnable
 
 from ...settings import ModelSettings
 from ..chat import Tokens
@@ -31,6 +32,8 @@ class _Claude(ChatAnthropic):
 class AnthropicWire(LangChainWire):
     dialect = "anthropic"
     thinking_blocks = ("thinking", "redacted_thinking")
+    tells_finish = True
+    unused_settings = ()
 
     def _open(self, address: Address, model: ModelSettings) -> ChatAnthropic:
         arguments: dict[str, Any] = {
@@ -38,29 +41,29 @@ class AnthropicWire(LangChainWire):
             "base_url": address.root,
             "api_key": address.key or "none",
             "default_headers": dict(address.extra_headers),
-            "http_async_client": self._http,
+            "http_async_client": self._client(),
             "max_retries": 0,
             "stream_chunk_timeout": None,
         }
-        chat = _Claude(**arguments)
+        chat = _Claude(**arguments | model.model_args)
         _ = chat._async_client.messages  # the SDK imports and reads files on first use
         return chat
 
-    def _options(self, outgoing: Outgoing) -> dict[str, Any]:
+    def _bound(self, outgoing: Outgoing) -> Runnable[Any, Any]:
         extra = dict(self._settings.extra_body)
         extra.pop("max_tokens", None)
         thinking = {"thinking": extra.pop("thinking")} if "thinking" in extra else self._thinking(outgoing)
         # Its schemas cannot hold an open object, such as a call's arguments.
         closed = outgoing.schema and '"additionalProperties": true' not in json.dumps(outgoing.schema)
-        return {
-            "max_tokens": outgoing.max_output,
-            "temperature": None if thinking or outgoing.temperature is None else min(outgoing.temperature, 1),
-            "tools": [convert_to_anthropic_tool(tool) for tool in outgoing.tools] or None,
-            "response_format": {"type": "json_schema", "json_schema": {"schema": outgoing.schema}} if closed else None,
-            "cache_control": _CACHE,  # a breakpoint that moves with the end of the transcript
-            "extra_body": extra or None,
+        return self._with(
+            max_tokens=outgoing.max_output,
+            temperature=None if thinking or outgoing.temperature is None else min(outgoing.temperature, 1),
+            tools=[convert_to_anthropic_tool(tool) for tool in outgoing.tools] or None,
+            response_format={"type": "json_schema", "json_schema": {"schema": outgoing.schema}} if closed else None,
+            cache_control=_CACHE,  # a breakpoint that moves with the end of the transcript
+            extra_body=extra or None,
             **thinking,
-        }
+        )
 
     def _thinking(self, outgoing: Outgoing) -> dict[str, Any]:
         """Newer models take an effort. Older ones take a number of tokens, which must be under the reply's limit."""
@@ -82,4 +85,4 @@ class AnthropicWire(LangChainWire):
         counts = {key: n for usage in whole.response_metadata.get("counts", ()) for key, n in usage.items() if n}
         cached, written = counts.get("cache_read_input_tokens", 0), counts.get("cache_creation_input_tokens", 0)
         given = counts.get("input_tokens", 0) + cached + written
-        return Tokens(given, counts.get("output_tokens", 0), cached, written) if given else None
+        return Tokens(given, counts.get("output_tokens", 0), cached, written) if given else super()._tokens(whole)

@@ -1,8 +1,14 @@
+from types import SimpleNamespace
+
 import pytest
 from roles import respond
 from scripted import call, in_turn, shell
 
 from retinue import UsageError
+from retinue.agent.planner_request import input_limit
+from retinue.config.loading import load_settings
+from retinue.models.catalog import Models
+from retinue.prompts.templates import Prompts
 
 
 async def test_the_first_request_lists_the_contracted_tools_and_is_small(run, server):
@@ -63,3 +69,10 @@ async def test_a_users_prompt_overrides_the_shipped_one_and_a_goal_is_never_a_te
     (home / "prompts/method.md").write_text("{{ unknown }}")
     with pytest.raises(UsageError, match="'unknown' is undefined"):
         await run("Job")
+
+
+@pytest.mark.parametrize(("window", "limit"), [(None, 272_000), (1_000_000, 983_616)])
+async def test_a_request_stays_at_the_lower_price_unless_the_user_sets_the_window(home, window, limit):
+    settings = load_settings(model="gpt-6.1-sol", api_key="k", context_window=window)
+    (offer,) = await Models(settings, Prompts(home)).offers()
+    assert input_limit(SimpleNamespace(agent={}), offer) == limit

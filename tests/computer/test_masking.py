@@ -1,4 +1,4 @@
-from retinue.computer.masking import Mask
+from retinue.computer.masking import Mask, model_keys
 from retinue.config.loading import load_settings
 
 
@@ -19,3 +19,12 @@ def test_masking_twice_changes_nothing(monkeypatch):
     monkeypatch.setenv("PASSWORD", "secret")
     mask = Mask(load_settings(secrets=["PASSWORD"]))
     assert mask(mask("a secret")) == "a [secret:PASSWORD]"
+
+
+def test_the_key_of_a_provider_that_is_in_use_is_kept_from_code(monkeypatch):
+    for name in ("GROQ_API_KEY", "XAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"):
+        monkeypatch.setenv(name, f"value-of-{name}")
+    settings = load_settings(provider="bedrock", verifier_model="groq:llama")
+    assert {"GROQ_API_KEY", "XAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"} - {*model_keys(settings).values()} == {
+        "XAI_API_KEY"
+    }

@@ -144,11 +144,12 @@ async def test_a_bare_name_with_no_endpoint_is_ollamas_or_refused(ollama, catalo
         await catalog(model="gpt-4o").get()
 
 
-async def test_a_hosted_model_is_never_silently_free(catalog):
-    with pytest.raises(ModelRefused, match=r"price = .* 0 if it is free\) at the top"):
-        await catalog(api_key="k", model="brand-new").get()
-    with pytest.raises(ModelRefused, match=r'under \[models."other"\]'):
-        await catalog(api_key="k", model="gpt-4o").get("other")
+async def test_a_model_newer_than_the_prices_is_counted_high_and_the_user_is_told(catalog):
+    models = catalog(api_key="k", model="brand-new")
+    assert (await models.get()).cost(Tokens(10**6, 10**6)) == 60
+    await models.get("other")
+    assert "counts as 10 USD" in models.notices[0] and "at the top" in models.notices[0]
+    assert 'under [models."other"]' in models.notices[1]
     free = await catalog(api_key="k", model="brand-new", price={"input": 0, "output": 0}).get()
     assert free.cost(Tokens(9, 9)) == 0 and not free.profile.local
 
@@ -164,3 +165,13 @@ async def test_a_price_comes_from_the_server_before_the_name(api, catalog):
     api.routes["/v1/models"] = {"data": [entry | {"supported_parameters": ["stop"]}]}
     model = await catalog(base_url=f"{api.url}/v1").get()
     assert (model.cost(Tokens(10**6, 10**6)), model.profile.protocol, model.profile.local) == (3, "json", False)
+
+
+async def test_an_unknown_model_on_loopback_is_not_silently_free(ollama, catalog):
+    engine = catalog(base_url=f"{ollama.url}/v1", context_window=4096)
+    await engine.get()
+    assert not any("price" in notice for notice in engine.notices)
+    ollama.routes = {"/v1/models": {"data": [{"id": "team-default"}]}}
+    proxy, priced = (catalog(base_url=f"{ollama.url}/v1", price=price) for price in (None, {"input": 0, "output": 0}))
+    await proxy.get(), await priced.get()
+    assert "counts as free" in proxy.notices[0] and priced.notices == []

@@ -1,9 +1,10 @@
 import asyncio
 import json
+import sys
 from decimal import Decimal
 
 import pytest
-from chats import GOAL, PIXEL, answered, ask, spec
+from chats import GOAL, PIXEL, answered, ask, picture, spec
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.graph import START, MessagesState, StateGraph
@@ -40,7 +41,7 @@ async def test_a_native_reply_is_one_streamed_request(server, catalog):
         (Say(calls=[("read_file", "[1]")]), "unreadable"),
         (Say('{"tool_name": "read_file", "tool_args": {"path": "a'), "cut_off"),
         (Say("Half an ans", finish="length"), "cut_off"),
-        (Say("No", finish="content_filter"), "cut_off"),
+        (Say("No", finish="content_filter"), "refused"),
         (Say("<think>only this</think>"), "empty"),
         (Say(""), "empty"),
     ],
@@ -269,3 +270,29 @@ async def test_half_a_surrogate_pair_is_neither_sent_nor_stored(server, catalog)
     reply = await (await catalog().get()).complete(ask(HumanMessage("bad \udc80")))
     assert (reply.message.content, calls(reply)) == ("a\ufffd", [("read_file", {"path": "\ufffd"})])
     assert server.requests[0].last == "bad ?"
+
+
+@pytest.mark.parametrize("failure", [Fail(400, "Could not process it"), Fail(500, "Failed to load image")])
+async def test_an_image_that_is_refused_is_left_out_alone(server, catalog, failure):
+    server.script = lambda asked: failure if PIXEL["image_url"]["url"] in json.dumps(asked) else "Yes."
+    models, good = catalog(vision=True), HumanMessage([picture(8, 8)])
+    model = await models.get()
+    for history in ([good], [good, HumanMessage([PIXEL])], [good, HumanMessage([PIXEL]), good]):
+        await model.complete(ask(*history))
+    assert [json.dumps(asked).count("data:image") for asked in server.requests] == [1, 2, 1, 2]
+    assert "the provider refused it" in server.requests[-1].text and len(models.notices) == 1
+
+
+async def test_without_pillow_an_image_is_sent_as_it_is(server, catalog, monkeypatch):
+    wide = picture(2001, 1)
+    monkeypatch.setitem(sys.modules, "PIL", None)
+    await (await catalog(vision=True).get()).complete(ask(HumanMessage([wide])))
+    assert wide in server.requests[0]["messages"][-1]["content"]
+
+
+async def test_a_model_that_cannot_see_is_sent_no_more_images(server, catalog):
+    blind = Fail(400, "Invalid content type. image_url is only supported by certain models.")
+    server.script = lambda asked: blind if "data:image" in json.dumps(asked) else "Yes."
+    model = await catalog(vision=True).get()
+    await model.complete(ask(HumanMessage([PIXEL])))
+    assert not model.profile.vision

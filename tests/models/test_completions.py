@@ -1,10 +1,14 @@
 """The habits of real servers' streams."""
 
+import asyncio
+from contextlib import closing, suppress
+from decimal import Decimal
+
 import pytest
 from canned_api import Canned, events
 from chats import answered, ask
 
-from retinue.models.chat import ModelRefused, ModelUnavailable, Tokens
+from retinue.models.chat import ContextOverflow, ModelRefused, ModelUnavailable, Tokens
 
 A, B = '{"path": "a"}', '{"path": "b"}'
 
@@ -95,3 +99,63 @@ async def test_a_wrong_address_is_named(api, model, reply):
     api.routes["/chat/completions"] = reply
     with pytest.raises(ModelRefused, match="base_url"):
         await model.complete(ask())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        events(delta("model_context_window_exceeded"), "[DONE]"),
+        {"choices": None, "base_resp": {"status_code": 2013, "status_msg": "context window exceeds limit"}},
+        events({"error": {"message": "Input is too long.", "type": "invalid_request_error"}}),
+    ],
+)
+async def test_an_overflow_inside_a_200(api, model, reply):
+    api.routes["/chat/completions"] = reply
+    with pytest.raises(ContextOverflow):
+        await model.complete(ask())
+
+
+async def test_an_error_in_a_stream_is_billed_for_what_was_written(api, model):
+    overload = {"error": {"message": "Overloaded"}}
+    for written in ("", "Some words"):
+        api.routes["/chat/completions"] = events(delta(role="assistant", content=written), overload)
+        with pytest.raises(ModelUnavailable) as raised:
+            await model.complete(ask())
+        assert (bool(raised.value.billed), raised.value.broken) == (bool(written), False)
+
+
+async def test_a_refusal_is_not_an_answer(api, model):
+    api.routes["/chat/completions"] = events(delta(refusal="I cannot."), delta("stop"))
+    assert (await model.complete(ask())).fault == "refused"
+
+
+@pytest.mark.parametrize(
+    ("usage", "charge"),
+    [
+        ({"cost": 0.25}, "0.25"),
+        ({"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, "0.21"),
+        ({"cost": 0.2, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.2}}, "0.2"),
+        ({"cost": {"odd": 1}}, "0"),
+    ],
+)
+async def test_a_reported_cost_counts_even_for_a_model_that_seemed_free(api, model, usage, charge):
+    api.routes["/chat/completions"] = events(delta("stop", content="a"), {"usage": {"prompt_tokens": 9} | usage})
+    assert model.cost((await model.complete(ask())).tokens) == Decimal(charge)
+
+
+@pytest.mark.parametrize("beat", [b": OPENROUTER PROCESSING\n\n", b'data: {"choices": [{"delta": {}}]}\n\n'])
+async def test_keep_alives_are_silence(catalog, beat):
+    async def serve(reader, writer):
+        with suppress(ConnectionError), closing(writer):
+            if (await reader.read(4)) != b"POST":
+                return
+            writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
+            while not writer.is_closing():
+                writer.write(beat)
+                await writer.drain()
+                await asyncio.sleep(0.01)
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        with pytest.raises(ModelUnavailable, match="timed out"):
+            await (await catalog(base_url=address, model="m", request_timeout=0.3).get()).complete(ask())

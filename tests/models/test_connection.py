@@ -8,10 +8,11 @@ from chats import ask
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from sdk_types import problems_in
 
 from retinue.models.chat import ModelRefused
 
-ROUTES = {"/chat/completions": events({"choices": [{"delta": {"content": "Hi."}}]}, "[DONE]")}
+ROUTES = {"/chat/completions": events({"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}]}, "[DONE]")}
 
 
 def self_signed(path):
@@ -64,7 +65,9 @@ async def test_azure(api, catalog, monkeypatch, version, path):
         monkeypatch.setenv(name, value)
     await (await catalog(provider="azure", model="gpt-4o", api_version=version).get()).complete(ask())
     (sent,) = api.seen
-    assert (sent.path, sent.headers["api-key"], sent.headers["authorization"]) == (path, "az", None)
+    assert (sent.path, sent.headers["api-key"]) == (path, "az")
+    assert sent.headers["authorization"] in (None, "Bearer az") and sent.headers["x-stainless-lang"] == "python"
+    assert problems_in(sent) == []
 
 
 async def test_a_key_does_not_follow_a_model_to_another_address(server, api, catalog):

@@ -1,8 +1,13 @@
 """What the tests of models/ share."""
 
+import io
+from base64 import b64encode
+
 import httpx
+import httpx2
 import pytest
 from langchain_core.messages import HumanMessage, ToolMessage
+from PIL import Image
 
 from retinue.config.loading import load_settings
 from retinue.models.catalog import Models
@@ -27,6 +32,11 @@ GOAL = HumanMessage("Count the files.")
 PIXEL = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}
 
 
+def picture(width, height):
+    Image.new("RGB", (width, height), "teal").save(file := io.BytesIO(), "PNG")
+    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"}}
+
+
 def ask(*messages, **fields):
     return Request("Be useful.", [GOAL, *messages], **{"tools": TOOLS} | fields)
 
@@ -41,14 +51,15 @@ def answered(reply, content="done", status="success", prefix="abcdefgh"):
 @pytest.fixture
 def loopback_only(monkeypatch):
     """Some tests name a provider's address for its prices. None may send a request there."""
-    hosts, send = set(), httpx.AsyncClient.send
+    hosts = set()
+    for kind in (httpx.AsyncClient, httpx2.AsyncClient):
 
-    async def checked(client, request, **options):
-        hosts.add(request.url.host)
-        assert request.url.host == "127.0.0.1"
-        return await send(client, request, **options)
+        async def checked(client, request, send=kind.send, **options):
+            hosts.add(request.url.host)
+            assert request.url.host == "127.0.0.1"
+            return await send(client, request, **options)
 
-    monkeypatch.setattr(httpx.AsyncClient, "send", checked)
+        monkeypatch.setattr(kind, "send", checked)
     yield
     assert hosts <= {"127.0.0.1"}
 

@@ -99,7 +99,8 @@ class ScriptedServer(ThreadingHTTPServer):
     def __init__(self, script=None, port=0, keep_requests=True):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script = script or in_turn("Hello.")
-        self.pages = {"/v1/models": {"data": [{"id": "scripted", "context_length": 128_000}]}}
+        listed = {"id": "scripted", "context_length": 128_000, "pricing": {"prompt": "0", "completion": "0"}}
+        self.pages = {"/v1/models": {"data": [listed]}}
         self.keep_requests = keep_requests
         self.requests = []
         self.criteria = in_turn(call("criteria", criteria=[{"text": "The goal is met."}]))

@@ -1,6 +1,6 @@
 import pytest
 from canned_api import Canned, events
-from chats import answered, ask
+from chats import PIXEL, answered, ask
 
 from retinue.models.chat import ModelUnavailable, Tokens
 
@@ -56,7 +56,7 @@ async def test_a_model_that_needs_responses_is_moved_there_and_gets_its_reasonin
     assert [post.path for post in api.posts] == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
     body = api.posts[1].body
     assert (body["store"], body["max_output_tokens"], body["reasoning"]["effort"]) == (False, 500, "low")
-    assert body["tools"][2]["name"] == "read_file"
+    assert (body["tools"][2]["name"], body["tools"][2]["strict"]) == ("read_file", False)
     reasoning, call, result = api.posts[2].body["input"][2:]
     assert reasoning == REASONING
     assert (call["call_id"], call["arguments"], result["call_id"]) == ("abcdefgh0", CALL["arguments"], "abcdefgh0")
@@ -69,3 +69,39 @@ async def test_an_incomplete_reply_and_a_fault(api, model):
     with pytest.raises(ModelUnavailable) as raised:
         await model.complete(ask())
     assert (raised.value.retry_after, len(api.posts)) == (4, 3)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        {"type": "error", "code": "rate_limit_exceeded", "message": "Rate limit reached. Please try again in 2s."},
+        {"type": "error", "error": {"code": "rate_limit_exceeded", "message": "Please try again in 2s."}},
+        {
+            "type": "response.failed",
+            "response": {"id": "r", "error": {"code": "rate_limit_exceeded", "message": "Please try again in 2s."}},
+        },
+    ],
+)
+async def test_a_rate_limit_inside_a_stream_is_free(api, model, failure):
+    created = {"type": "response.created", "response": {"id": "r", "object": "response", "output": []}}
+    api.routes["/v1/responses"] = events(created, failure, named=True)
+    with pytest.raises(ModelUnavailable) as raised:
+        await model.complete(ask())
+    assert (raised.value.billed, raised.value.retry_after) == (None, 2)
+
+
+@pytest.mark.parametrize(("name", "path"), [("gpt-4o", "/v1/chat/completions"), ("gpt-6.1-sol", "/v1/responses")])
+async def test_openais_own_api_goes_through_its_sdk(api, catalog, name, path):
+    call = {"index": 0, "id": "c", "function": {"name": "read_file", "arguments": '{"path": "a"}'}}
+    usage = {"prompt_tokens": 100, "completion_tokens": 30, "total_tokens": 130}
+    chunk = {"choices": [{"delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+    api.routes |= {"/v1/responses": reply(), "/completions": events(chunk, {"choices": [], "usage": usage}, "[DONE]")}
+    model = await catalog(base_url=f"{api.url}/v1", model=f"openai:{name}", api_key="k").get()
+    first = await model.complete(ask(max_output=500))
+    assert (first.message.tool_calls[0]["args"], first.tokens.input) == ({"path": "a"}, 100)
+    await model.complete(ask(*answered(first, [{"type": "text", "text": "a.png"}, PIXEL])))
+    await model.complete(ask(tools=(), schema={"type": "object"}))
+    assert [post.path for post in api.posts] == [path] * 3
+    sent = api.posts[0]
+    assert "OpenAI" in sent.headers["user-agent"] and sent.body["model"] == name
+    assert sent.body.get("max_completion_tokens", sent.body.get("max_output_tokens")) == 500
