@@ -123,6 +123,41 @@ async def add(paths: tuple[Path, ...], as_json: bool) -> None:
         raise UsageError("\n".join(problems))
 
 
+_server_file = click.option(
+    "--file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The `mcpServers` file that has the server, if it is not added.",
+)
+
+
+@command.command()
+@click.argument("server")
+@_server_file
+@_workspace
+@asynchronous
+async def login(server: str, file: Path | None, workspace: Path | None) -> None:
+    """Sign in to an MCP server in your browser, with OAuth."""
+    from .tool_login import log_in
+
+    async with _open(workspace) as library:
+        await log_in(library.registry, server, file, lambda url: _say(f"Sign in at {url}", err=True))
+    _say(f"Signed in to {server}." + (f" `retinue tools add {file}` adds its tools." if file else ""))
+
+
+@command.command()
+@click.argument("server")
+@_server_file
+@_workspace
+@asynchronous
+async def logout(server: str, file: Path | None, workspace: Path | None) -> None:
+    """Delete the tokens for an MCP server, and ask it to revoke them."""
+    from .tool_login import log_out
+
+    async with _open(workspace) as library:
+        had_tokens = await log_out(library.registry, server, file)
+    _say(f"Signed out of {server}." if had_tokens else f"You were not signed in to {server}.")
+
+
 @command.command()
 @click.argument("names", nargs=-1, required=True)
 @click.option("--forget", is_flag=True, help="Also erase a made tool's versions, which `revert` could bring back.")

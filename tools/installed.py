@@ -31,7 +31,8 @@ class Installed:
 
         async def run(context: ToolContext, arguments: dict[str, Any]) -> ToolResult:
             if isinstance(place, ToolFile):
-                return await outside.call(context.computer, place.path, spec, arguments, own=place.source == "user")
+                own, ask = place.source == "user", context.supervisor.ask
+                return await outside.call(context.computer, place.path, spec, arguments, own=own, ask=ask)
             program = await asyncio.to_thread(made_program, spec, place.code)
             return (await outside.runner.call(context.computer, program, spec, arguments)).as_result()
 

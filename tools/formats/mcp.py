@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from .source import beside
 from .spec import Reading, checked_name
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_EDITOR_VARIABLE = re.compile(r"\$\{(input|command|config):(?!-)([^}]+)\}")
 
 
 class Server(BaseModel):
@@ -54,14 +55,33 @@ class Server(BaseModel):
                 )
             return value
 
-        def fill(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: fill(inner) for key, inner in value.items()}
-            if isinstance(value, list):
-                return [fill(inner) for inner in value]
-            return _VARIABLE.sub(value_of, value) if isinstance(value, str) else value
+        def filled(text: str) -> str:
+            if found := _EDITOR_VARIABLE.search(text):
+                raise ToolError(f"Only VS Code can fill in `{found[0]}`; write the value, or a variable as ${{NAME}}.")
+            return _VARIABLE.sub(value_of, text)
 
-        return self.model_copy(update=fill(self.model_dump()))
+        return self._with_texts(filled)
+
+    def with_inputs(self, defaults: Mapping[str, str]) -> Self:
+        """With each of VS Code's `${input:api-key}` turned into a variable, `${MCP_INPUT_API_KEY}`."""
+
+        def variable(match: re.Match[str]) -> str:
+            if match[1] != "input":
+                return match[0]
+            name = "MCP_INPUT_" + re.sub(r"\W", "_", match[2]).upper()
+            return f"${{{name}:-{defaults[match[2]]}}}" if match[2] in defaults else f"${{{name}}}"
+
+        return self._with_texts(lambda text: _EDITOR_VARIABLE.sub(variable, text))
+
+    def _with_texts(self, change: Callable[[str], str]) -> Self:
+        def changed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: changed(inner) for key, inner in value.items()}
+            if isinstance(value, list):
+                return [changed(inner) for inner in value]
+            return change(value) if isinstance(value, str) else value
+
+        return self.model_copy(update=changed(self.model_dump()))
 
 
 def read(document: dict[str, Any], path: Path) -> Reading | None:
@@ -76,14 +96,23 @@ def servers_of(document: dict[str, Any], path: Path) -> dict[str, Server]:
     listed = document.get("mcpServers", document.get("servers"))
     if not isinstance(listed, dict) or not listed:
         raise ToolError("Its `mcpServers` must be an object that holds at least one server, by name.")
+    defaults = _input_defaults(document.get("inputs"))
     servers = {
-        checked_name(re.sub(r"[^\w-]+", "_", name).strip("_-") or name): _server(name, entry).anchored(path.parent)
+        checked_name(re.sub(r"[^\w-]+", "_", name).strip("_-") or name): (
+            _server(name, entry).with_inputs(defaults).anchored(path.parent)
+        )
         for name, entry in listed.items()
         if not (isinstance(entry, dict) and entry.get("disabled") in (True, "true"))
     }
     if not servers:
         raise ToolError("All its servers are disabled.")
     return servers
+
+
+def _input_defaults(inputs: Any) -> dict[str, str]:
+    entries = [each for each in inputs if isinstance(each, dict)] if isinstance(inputs, list) else []
+    defaults = {str(each.get("id")): each.get("default") for each in entries}
+    return {name: value for name, value in defaults.items() if isinstance(value, str) and "}" not in value}
 
 
 def _server(name: str, entry: Any) -> Server:

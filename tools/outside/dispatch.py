@@ -5,7 +5,7 @@ import importlib
 import shutil
 import tempfile
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +56,7 @@ class Outside:
 
         async def ask(name: str, server: Server) -> None:
             try:
-                specs.extend(await (await self._mcp()).describe(computer, name, server, own=own))
+                specs.extend(await (await self.mcp()).describe(computer, name, server, own=own))
             except ToolError as error:
                 problems.append(str(error))
 
@@ -64,20 +64,28 @@ class Outside:
         return sorted(specs, key=lambda spec: spec.name), problems
 
     async def call(
-        self, computer: Computer, path: Path, spec: Spec, arguments: dict[str, Any], *, own: bool
+        self,
+        computer: Computer,
+        path: Path,
+        spec: Spec,
+        arguments: dict[str, Any],
+        *,
+        own: bool,
+        ask: Callable[[str], Awaitable[str]] | None = None,
     ) -> ToolResult:
+        """`ask` puts an MCP server's questions to the user."""
         if spec.format != "mcp":
             program = await asyncio.to_thread(program_in, path)
             return (await self.runner.call(computer, program, spec, arguments)).as_result()
         if server := (await asyncio.to_thread(servers_in, path)).get(spec.entry.partition(" ")[0]):
-            return await (await self._mcp()).call(computer, server, spec, arguments, own=own)
+            return await (await self.mcp()).call(computer, server, spec, arguments, own=own, ask=ask)
         raise ToolError(f"Its server is no longer in {path.name}.")
 
     async def close(self) -> None:
         if self._servers:
             await self._servers.close()
 
-    async def _mcp(self) -> "Servers":
+    async def mcp(self) -> "Servers":
         module = await asyncio.to_thread(importlib.import_module, ".servers", __package__)  # the SDK is slow to import
         servers = self._servers = self._servers or module.Servers(self._settings, self._user)
         return servers

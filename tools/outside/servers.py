@@ -3,18 +3,13 @@
 import asyncio
 import json
 import logging
-import os
-import tempfile
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-import httpx2
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.sse import sse_client
+from mcp import Client, StdioServerParameters, types
+from mcp.client.oauth import OAuthError, UserAuth
 from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError
 
 from ...computer.computer import Computer
 from ...errors import ToolError
@@ -22,9 +17,11 @@ from ...settings import Settings
 from ..formats.mcp import Server
 from ..formats.spec import Spec, make_spec
 from ..tool import ToolResult
+from .elicitation import Forms
+from .remote_server import RemoteServer, has_credentials
+from .server_connection import Connection
 from .server_launch import server_command
-
-T = TypeVar("T")
+from .sign_in import stored_auth
 
 CALL_SECONDS = 60.0
 _START_SECONDS = 30.0
@@ -38,8 +35,8 @@ class Servers:
 
     def __init__(self, settings: Settings, user: str) -> None:
         self._settings, self._user = settings, user
-        self._open: dict[tuple[object, ...], _Connection] = {}
-        self._started: list[_Connection] = []
+        self._open: dict[tuple[object, ...], Connection] = {}
+        self._started: list[Connection] = []
         for name in ("mcp", "client"):  # the SDK would print a traceback for each stray line from a server
             if not logging.getLogger(name).handlers:
                 logging.getLogger(name).addHandler(logging.NullHandler())
@@ -58,114 +55,69 @@ class Servers:
             await connection.close()
 
     async def call(
-        self, computer: Computer, server: Server, spec: Spec, arguments: dict[str, Any], *, own: bool
+        self,
+        computer: Computer,
+        server: Server,
+        spec: Spec,
+        arguments: dict[str, Any],
+        *,
+        own: bool,
+        ask: Callable[[str], Awaitable[str]] | None = None,
     ) -> ToolResult:
+        """`ask` puts the server's questions to the user."""
         name, _, tool = spec.entry.partition(" ")
         key = (computer, name, server.model_dump_json(), own)
         if key not in self._open or self._open[key].over:
             self._open[key] = self._connect(computer, name, server, own)
-        return _result(await self._open[key].ask(lambda client: client.call_tool(tool, arguments)))
+        forms = Forms(name, ask) if ask else None
+        return _result(await self._open[key].ask(lambda client: client.call_tool(tool, arguments), forms))
 
     async def close(self) -> None:
         started, self._started, self._open = self._started, [], {}
         await asyncio.gather(*(connection.close() for connection in started))
 
-    def _connect(self, computer: Computer, name: str, server: Server, own: bool) -> "_Connection":
+    def auth(self, name: str, server: Server, *, own: bool) -> UserAuth:
+        """The user's sign-in at `server`. Raises `ToolError` if it is not one to sign in to."""
+        server = self._expanded(name, server, own)
+        if server.command:
+            raise ToolError(f"The MCP server `{name}` runs on this machine and has no sign-in; give keys in its `env`.")
+        if has_credentials(server):
+            raise ToolError(f"The MCP server `{name}` has a key in its `headers` or `url`; remove that to sign in.")
+        try:
+            return stored_auth(self._settings, self._user, server.url, own=own)
+        except (OAuthError, ValueError):
+            raise ToolError(f"The `url` of the MCP server `{name}` is not a valid address.") from None
+
+    def _expanded(self, name: str, server: Server, own: bool) -> Server:
         settings = self._settings
         granted = {*settings.secrets, *settings.sandbox.pass_env}
         variables = {key: value for key, value in settings.environment.items() if own or key in granted}
-        server = server.expanded(variables | {"workspaceFolder": str(settings.workspace)})
         if not (server.command or own or settings.sandbox.network):
             raise ToolError(f"The project's MCP server `{name}` is on the network, which is off for this workspace.")
+        folders = {"workspaceFolder": str(settings.workspace), "userHome": str(Path.home())}
+        return server.expanded(variables | folders)
 
-        async def transport(stack: AsyncExitStack, log: Any) -> Any:
-            if server.command:
-                command = await asyncio.to_thread(server_command, server, settings, self._user, own=own)
-                launch = await computer.launch(
-                    command.argv, env=command.env, readable=command.readable, writable=command.writable
-                )
-                program, *words = launch.argv
-                return stdio_client(
-                    StdioServerParameters(command=program, args=words, env=dict(launch.env), cwd=launch.cwd), log
-                )
-            if server.type == "sse":
-                return sse_client(server.url, headers=server.headers)
-            http = await asyncio.to_thread(httpx2.AsyncClient, headers=server.headers, timeout=None)
-            return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
+    def _connect(self, computer: Computer, name: str, entry: Server, own: bool) -> Connection:
+        settings, server = self._settings, self._expanded(name, entry, own)
 
+        async def launch(log: Any) -> Any:
+            command = await asyncio.to_thread(server_command, server, settings, self._user, own=own)
+            sandboxed = await computer.launch(
+                command.argv, env=command.env, readable=command.readable, writable=command.writable
+            )
+            program, *words = sandboxed.argv
+            return stdio_client(
+                StdioServerParameters(command=program, args=words, env=dict(sandboxed.env), cwd=sandboxed.cwd), log
+            )
+
+        auth = None if server.command or has_credentials(server) else self.auth(name, entry, own=own)
+        way = launch if server.command else RemoteServer(name, server, auth)
         stated = server.timeout / 1000 if server.timeout and server.timeout >= 1000 else server.timeout
         start = _DOWNLOAD_SECONDS if server.command.rpartition("/")[2] in _DOWNLOADERS else _START_SECONDS
         cap = settings.sandbox.max_seconds
-        connection = _Connection(name, transport, min(max(start, stated or 0), cap), min(stated or CALL_SECONDS, cap))
+        connection = Connection(name, way, min(max(start, stated or 0), cap), min(stated or CALL_SECONDS, cap))
         self._started = [*(each for each in self._started if not each.task.done()), connection]
         return connection
-
-
-class _Connection:
-    """Lives in a task of its own, because the SDK must be left by the task that entered it."""
-
-    def __init__(
-        self, name: str, transport: Callable[[AsyncExitStack, Any], Awaitable[Any]], start: float, call: float
-    ) -> None:
-        self._name, self._start_seconds, self._call_seconds = name, start, call
-        self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._leave = asyncio.Event()
-        self._failure = self._printed = ""
-        self.task = asyncio.create_task(self._serve(transport))
-
-    @property
-    def over(self) -> bool:
-        return self._leave.is_set() or self.task.done()
-
-    async def ask(self, request: Callable[[Client], Awaitable[T]]) -> T:
-        await asyncio.wait([self._client, self.task], return_when=asyncio.FIRST_COMPLETED)
-        if not self._client.done():
-            raise self._error(f"did not start: {self._failure}")
-        try:
-            async with asyncio.timeout(self._call_seconds):
-                return await request(self._client.result())
-        except TimeoutError:
-            what = f"gave no answer in {self._call_seconds:g} s"
-        except Exception as error:  # the SDK passes on whatever its transport raises
-            if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
-                raise ToolError(f"The MCP server `{self._name}` refused the call: {error}") from None
-            what = f"stopped during the call ({_cause(error)})"
-        await self.close()
-        raise self._error(f"{what}. The next call connects afresh")
-
-    async def close(self) -> None:
-        if not self._client.done() and not self._leave.is_set():
-            self.task.cancel()
-        self._leave.set()
-        await asyncio.wait([self.task], timeout=15)
-
-    async def _serve(self, transport: Callable[[AsyncExitStack, Any], Awaitable[Any]]) -> None:
-        with await asyncio.to_thread(tempfile.TemporaryFile) as log:
-            try:
-                async with asyncio.timeout(self._start_seconds) as limit, AsyncExitStack() as stack:
-                    client = Client(await transport(stack, log), validate_tool_results=False)
-                    self._client.set_result(await stack.enter_async_context(client))
-                    limit.reschedule(None)
-                    await self._leave.wait()
-            except TimeoutError:
-                self._failure = f"it gave no answer in {self._start_seconds:g} s"
-            except Exception as error:  # `ask` reports it
-                self._failure = _cause(error)
-            self._printed = await asyncio.to_thread(_end_of, log.fileno())
-
-    def _error(self, what: str) -> ToolError:
-        printed = f" It last printed:\n{self._printed}" if self._printed else ""
-        return ToolError(f"The MCP server `{self._name}` {what.rstrip('.')}.{printed}")
-
-
-def _end_of(descriptor: int, size: int = 800) -> str:
-    return os.pread(descriptor, size, max(0, os.fstat(descriptor).st_size - size)).decode(errors="replace").strip()
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
 
 
 def _spec(server: str, tool: types.Tool) -> Spec:
@@ -192,6 +144,22 @@ def _result(result: types.CallToolResult) -> ToolResult:
                 texts.append(f"{block.name}: {block.uri}")
             case _:
                 texts.append(f"[{block.type} content, which cannot be shown]")
-    if not texts and result.structured_content is not None:
+    if result.structured_content is not None and not _repeats(result.structured_content, texts):
         texts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return ToolResult("\n".join(texts) or "The server sent no content.", ok=not result.is_error, images=tuple(images))
+
+
+def _repeats(structured: Any, texts: list[str]) -> bool:
+    """Whether the text says all that `structured` does. SDKs send a value twice, and wrap a plain one in an object."""
+    values = (
+        [structured, *structured.values()] if isinstance(structured, dict) and len(structured) == 1 else [structured]
+    )
+    parsed = [_json_or_text(text) for text in texts]
+    return bool(texts) and any(value in (texts, parsed, *texts, *parsed) for value in values)
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

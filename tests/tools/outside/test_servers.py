@@ -1,21 +1,12 @@
-import asyncio
 import sys
-from contextlib import asynccontextmanager
 
 import pytest
-import uvicorn
 from daemons import free_port
 from libraries import mcp_config, native, open_bench, write
-from mcp.server.mcpserver import MCPServer
+from mcp_servers import Gate, serving, sums
 
 from retinue.config.loading import load_settings
 from retinue.errors import ToolError
-
-
-@pytest.fixture
-async def bench(settings, database):
-    async with open_bench(settings, database) as bench:
-        yield bench
 
 
 @pytest.fixture
@@ -72,41 +63,15 @@ async def test_a_projects_server_gets_no_more_than_the_terminal_does(workspace, 
         assert await bench.text("sample.peek", how=str(private)) == "False"
 
 
-@asynccontextmanager
-async def served(port, seen):
-    server = MCPServer("sums")
-
-    @server.tool()
-    def add(a: int, b: int) -> int:
-        """Add two numbers."""
-        return a + b
-
-    app = server.streamable_http_app()
-
-    async def watched(scope, receive, send):
-        seen.update(scope.get("headers", ()))
-        await app(scope, receive, send)
-
-    web = uvicorn.Server(uvicorn.Config(watched, port=port, log_config=None, timeout_graceful_shutdown=1))
-    task = asyncio.create_task(web.serve())
-    while not (web.started or task.done()):
-        await asyncio.sleep(0.02)
-    try:
-        yield
-    finally:
-        web.should_exit = True
-        await task
-
-
 async def test_streamable_http_with_headers_and_a_server_that_goes_away(bench):
-    port, seen = free_port(), {}
+    port, gate = free_port(), Gate(sums().streamable_http_app())
     bench.drop("web.json", {"mcpServers": {"sums": {"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Key": "k"}}}})
-    async with served(port, seen):
+    async with serving(gate, port):
         assert await bench.text("sums.add", a=1, b="2") == "3"
-    assert seen[b"x-key"] == b"k"
+    assert gate.headers[b"x-key"] == b"k"
     with pytest.raises(ToolError, match="The MCP server `sums`"):
         await bench.call("sums.add", a=1, b=2)
-    async with served(port, seen):
+    async with serving(sums().streamable_http_app(), port):
         assert await bench.text("sums.add", a=2, b=2) == "4"
 
 
