@@ -1,6 +1,7 @@
 """Fits a transcript to its model's window. It cuts deep and seldom, because each cut costs the prompt cache."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 
@@ -56,9 +57,15 @@ async def _summary(step: Step, cut: Cut, room: int) -> str:
         steps = "\n".join([*earlier, *cut.outline(reading_room - room, detail=6)])
         request = Request(step.render("summary"), [HumanMessage(steps)], max_output=max(64, room // 4))
         reply = await ask_model(step, name, request, purpose="summary", key=keys.summary(step=step.key))
+        if reply.fault == "overthought":  # the limit left no room to think
+            request, key = replace(request, max_output=None), keys.longer_summary(step=step.key)
+            reply = await ask_model(step, name, request, purpose="summary", key=key)
     except StorageError:
         raise
     except RetinueError as error:
         await step.notice(f"The old steps could not be summarised, so they are listed. {error}")
+        return ""
+    if reply.fault in ("overthought", "refused"):
+        await step.notice(f"The old steps could not be summarised, so they are listed. {reply.detail}")
         return ""
     return excerpt(reply.message.text, room)

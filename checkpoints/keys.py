@@ -18,6 +18,7 @@ packages = "packages:{goal}".format
 instructions = "instructions:{goal}:{agent}:{file}".format
 dearest_call = "dearest-call:{model}".format
 summary = "{step}:summary".format
+longer_summary = "{step}:longer-summary".format
 learning = "{step}:learning".format
 subordinate = "{step}:agent".format
 conversation = "conversation:{step}".format

@@ -93,7 +93,7 @@ class _LiveCheck:
             return "error", f"The model made no call. {_said(reply)}"
         calls = [call | {"id": short_id(door, number)} for number, call in enumerate(reply.message.tool_calls)]
         self._transcript += [goal, reply.message.model_copy(update={"tool_calls": calls})]
-        if str(door) not in str(arguments := calls[0]["args"].get("arguments")):
+        if str(door) not in str(arguments := reply.message.tool_calls[0]["args"].get("arguments")):
             return "error", f"The call's arguments should hold {door}, but they are {excerpt(str(arguments), 200)}."
         return "ok", f"A {self._model.profile.protocol} call came with its nested arguments."
 

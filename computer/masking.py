@@ -15,6 +15,7 @@ _KEY_VARIABLES = re.compile(
     r"(OPENAI|AZURE_OPENAI|ANTHROPIC|GOOGLE|GEMINI|OPENROUTER|LANGSMITH|LANGCHAIN|TAVILY|SERPAPI|RETINUE\w*)_API_KEY"
 )
 _CREDENTIAL_HEADERS = re.compile("auth|key|token|secret|cookie", re.IGNORECASE)
+_CREDENTIAL_ARGUMENTS = re.compile("(key|token|secret|password)$", re.IGNORECASE)
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 
 
@@ -56,6 +57,9 @@ def model_keys(settings: Settings) -> dict[str, str]:
         for name, value in endpoint.headers.items():
             if _CREDENTIAL_HEADERS.search(name):
                 keys[value.get_secret_value().strip().rpartition(" ")[2]] = name
+        for name, value in endpoint.model_args.items():
+            if isinstance(value, str) and _CREDENTIAL_ARGUMENTS.search(name):
+                keys[value] = name
     for name, value in settings.environment.items():
         if name in variables or _KEY_VARIABLES.fullmatch(name):
             keys[value] = name

@@ -195,7 +195,7 @@ def _as_chunk(message: AIMessage) -> AIMessageChunk:
     calls = [(call["name"], json.dumps(call["args"]), call["id"]) for call in message.tool_calls]
     calls += [(call["name"], call["args"], call["id"]) for call in message.invalid_tool_calls]
     return AIMessageChunk(
-        message.content,
+        content=message.content,
         additional_kwargs=message.additional_kwargs,
         response_metadata=message.response_metadata,
         usage_metadata=message.usage_metadata,

@@ -34,7 +34,7 @@ class BedrockWire(LangChainWire):
                 proxies=dict.fromkeys(("http", "https"), proxy) if proxy else None,
             ),
         }
-        key = {"bedrock_api_key": address.key} if address.key else {}
+        key: dict[str, Any] = {"bedrock_api_key": address.key} if address.key else {}
         return ChatBedrockConverse(**arguments | key | model.model_args)
 
     def _bound(self, outgoing: Outgoing) -> Runnable[Any, Any]:

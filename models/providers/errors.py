@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError, ModelError
+from pydantic import ValidationError
 
 from ..wire import ClientFault, Rejection, StreamError
 
@@ -18,6 +19,8 @@ _NETWORK = {
 }
 # LangChain turns some errors that arrive inside a stream into a bare `ValueError`.
 _PASSING = re.compile(r"rate.?limit|overload|server.?error|throttl|unavailable|quota|try again", re.IGNORECASE)
+# These come from code on this side, even if they name an argument such as `rate_limiter`.
+_MISTAKES = (TypeError, AttributeError, LookupError, ImportError, NameError, ValidationError)
 
 
 def rejection_for(error: BaseException) -> Rejection:
@@ -37,7 +40,8 @@ def rejection_for(error: BaseException) -> Rejection:
         return Rejection(None, next(filter(None, map(str, reversed(causes))), "the connection was lost"))
     if isinstance(error, ContextOverflowError):
         return Rejection(413, str(error))
-    if (isinstance(error, ModelError) and error.is_retryable) or _PASSING.search(str(error)):
+    sounds_passing = _PASSING.search(str(error)) and not isinstance(error, _MISTAKES)
+    if (isinstance(error, ModelError) and error.is_retryable) or sounds_passing:
         return StreamError(str(error))
     return ClientFault(error)
 

@@ -20,7 +20,7 @@ class OpenAIWire(LangChainWire):
     unused_settings = ()
 
     def _open(self, address: Address, model: ModelSettings) -> BaseChatOpenAI:
-        arguments = self._arguments(address, model) | {"use_responses_api": False}
+        arguments: dict[str, Any] = self._arguments(address, model) | {"use_responses_api": False}
         if address.provider == "azure" and (version := address.query.get("api-version")):
             arguments |= {"base_url": None, "api_version": version, "azure_deployment": arguments["model"]}
             return AzureChatOpenAI(azure_endpoint=address.url.partition("/openai")[0], **arguments | model.model_args)
@@ -63,7 +63,7 @@ class ResponsesWire(OpenAIWire):
     thinking_blocks = ("reasoning",)
 
     def _open(self, address: Address, model: ModelSettings) -> BaseChatOpenAI:
-        arguments = self._arguments(address, model) | {
+        arguments: dict[str, Any] = self._arguments(address, model) | {
             "use_responses_api": True,
             "output_version": "responses/v1",
             "store": False,

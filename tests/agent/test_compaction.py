@@ -136,3 +136,16 @@ async def test_a_utility_model_writes_the_digest_and_is_counted(run, server):
     assert "Counted a lot." in server.requests[-1].text
     assert result.usage.model_calls == len(server.requests) > 21
     assert re.search(r"step \d", next(asked for asked in server.requests if asked["model"] == "scribe").last)
+
+
+async def test_a_summary_is_asked_for_again_if_thinking_used_up_its_limit(run, server):
+    planner = steps(lambda number, asked: filler(number) if number < 16 else respond())
+
+    def script(asked):
+        if asked.tools:
+            return planner(asked)
+        return Say(reasoning="Hmm.", finish="length") if asked["max_tokens"] < 1000 else "It counted upwards."
+
+    server.script = script
+    await run("Job", context_window=8000, utility_model=server.model)
+    assert "It counted upwards." in server.requests[-1].text

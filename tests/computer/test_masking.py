@@ -21,6 +21,11 @@ def test_masking_twice_changes_nothing(monkeypatch):
     assert mask(mask("a secret")) == "a [secret:PASSWORD]"
 
 
+def test_a_credential_among_a_models_arguments_is_masked():
+    settings = load_settings(model_args={"aws_secret_access_key": "long-and-secret", "region_name": "eu-central-1"})
+    assert Mask(settings)("long-and-secret eu-central-1") == "[secret:aws_secret_access_key] eu-central-1"
+
+
 def test_the_key_of_a_provider_that_is_in_use_is_kept_from_code(monkeypatch):
     for name in ("GROQ_API_KEY", "XAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"):
         monkeypatch.setenv(name, f"value-of-{name}")

@@ -4,26 +4,18 @@ import json
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
 from mcp import types
 
 from ...errors import ToolError
 from ..arguments import check_arguments
-from ..formats.spec import Schema, make_spec
+from ..formats.spec import Schema, Spec, make_spec
 from ..signatures import shortened, type_name
 
 _DECLINE = "decline"
 _TRIES = 3
 _CONFIRMATION = {"properties": {"agree": {"type": "boolean"}}, "required": ["agree"]}
-
-
-@dataclass(frozen=True)
-class _Form:
-    name: str
-    description: str
-    parameters: Schema
 
 
 class Forms:
@@ -34,7 +26,7 @@ class Forms:
         self._asked: Counter[str] = Counter()
 
     async def fill(self, request: types.ElicitRequestFormParams) -> types.ElicitResult:
-        schema = make_spec(name="form", description="", parameters=request.requested_schema, format="mcp").parameters
+        schema = _spec(request.requested_schema).parameters
         form, problem = schema if schema["properties"] else schema | _CONFIRMATION, ""
         for _ in range(_TRIES):
             try:
@@ -57,6 +49,11 @@ class Forms:
         """A run stores an answer under its question's words, so a question that comes again is numbered."""
         self._asked[question] += 1
         return await self._ask(question if (times := self._asked[question]) == 1 else f"({times}) {question}")
+
+
+def _spec(schema: Schema) -> Spec:
+    """The form as a tool, so that answers are coerced and checked as arguments are."""
+    return make_spec(name="form", description="", parameters=schema, format="mcp")
 
 
 def _declined() -> types.ElicitResult:
@@ -97,7 +94,7 @@ def _values(answer: str, form: Schema) -> dict[str, Any]:
     else:
         given = _object_in(answer)
     defaults = {name: field["default"] for name, field in fields.items() if field.get("default") is not None}
-    values = check_arguments(_Form("form", "", form), defaults | given)
+    values = check_arguments(_spec(form), defaults | given)
     return {name: value for name, value in values.items() if name in fields}
 
 

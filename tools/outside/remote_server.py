@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 import httpx2
+from mcp import MCPError
 from mcp.client.oauth import AuthorizationRequiredError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
@@ -14,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from ..formats.mcp import Server
 
 _MAYBE_SSE = (400, 404, 405)  # what a server with only the older transport answers to a POST
+_SDK_WORDS = ("Server returned an error response", "Not Found")  # for a refusal in which the server gave none
 _ADVICE = {
     401: "check the key in its `headers` or `url`",
     403: "your key or account has no access to this",
@@ -62,7 +64,8 @@ class RemoteServer:
         if (status := self._status) is None:
             return None
         phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
-        return "; ".join(filter(None, [f"it answered {status}{phrase}", _ADVICE.get(status)]))
+        words = f" ({error})" if isinstance(error, MCPError) and str(error) not in _SDK_WORDS else ""
+        return "; ".join(filter(None, [f"it answered {status}{phrase}{words}", _ADVICE.get(status)]))
 
     async def _note_status(self, response: httpx2.Response) -> None:
         # Streamable HTTP's GET and DELETE are optional, so a server may refuse them and still work.

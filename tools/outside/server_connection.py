@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from mcp import Client, MCPError, types
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from ...errors import ToolError
 from .elicitation import Forms
@@ -50,9 +50,9 @@ class Connection:
         elif (error := sent.exception()) is None:
             return sent.result()
         elif isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
-            if (refusal := self._refusal(error)) and not self._callers:  # it may have forgotten the session
+            if isinstance(error, SessionNotFoundError):  # it was restarted, so the next call must connect afresh
                 self._leave.set()
-            raise self._error(f"refused the call: {f'{refusal} ({error})' if refusal else error}")
+            raise self._error(f"refused the call: {self._cause(error)}")
         else:  # the SDK passes on whatever its transport raises
             what = f"stopped during the call ({self._cause(error)})"
         await self.close()
@@ -106,7 +106,9 @@ class Connection:
         with await asyncio.to_thread(tempfile.TemporaryFile) as log:
             await self._hold(log)
             if not self._client.done() and isinstance(self._way, RemoteServer) and self._way.fall_back():
+                first = self._failure
                 await self._hold(log)
+                self._failure = first if self._failure == first else f"{first}. Over SSE, {self._failure}"
             self._printed = await asyncio.to_thread(_end_of, log.fileno())
 
     async def _hold(self, log: Any) -> None:
@@ -127,13 +129,11 @@ class Connection:
         except Exception as error:
             self._failure = self._cause(error)
 
-    def _refusal(self, error: BaseException) -> str | None:
-        return self._way.refusal(error) if isinstance(self._way, RemoteServer) else None
-
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        return self._refusal(error) or str(error) or type(error).__name__
+        refusal = self._way.refusal(error) if isinstance(self._way, RemoteServer) else None
+        return refusal or str(error) or type(error).__name__
 
     def _error(self, what: str) -> ToolError:
         printed = f" It last printed:\n{self._printed}" if self._printed else ""

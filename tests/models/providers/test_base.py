@@ -62,7 +62,7 @@ async def test_an_instance_with_tools_beside_the_endpoints_model(server, catalog
         (ModelRateLimitError("Slow down"), ModelUnavailable),
         (ConnectionResetError(), ModelUnavailable),
         (KeyError("content"), ModelRefused),
-        (TypeError("unexpected keyword argument"), ModelRefused),
+        (TypeError("unexpected keyword argument 'rate_limiter'"), ModelRefused),
         (FileNotFoundError("credentials.json"), ModelRefused),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from contexts import make_context
 from libraries import write
 from mcp import types
-from mcp.server.mcpserver import Elicit, ElicitationResult, MCPServer, Resolve
+from mcp.server.mcpserver import Context, Elicit, ElicitationResult, MCPServer, Resolve
 from mcp_servers import serving
 from pydantic import BaseModel, Field
 from roles import respond
@@ -30,7 +30,8 @@ def restaurant(booked, *, before_2026):
         return Elicit("Which table?", Table)
 
     @server.tool()
-    def book(table: Annotated[ElicitationResult[Table], Resolve(which_table)]) -> str:
+    def book(table: Annotated[ElicitationResult[Table], Resolve(which_table)], context: Context) -> str:
+        assert (context.protocol_version < "2026") == before_2026
         booked.append(table.data.model_dump() if table.action == "accept" else table.action)
         return table.action
 

@@ -30,7 +30,8 @@ async def test_each_refusal_has_its_own_message_at_the_start_and_in_a_call(bench
         for moment in ("call", "did not start"):
             with pytest.raises(ToolError, match=moment) as refused:
                 await bench.call("sums.add", a=1, b=2)
-            assert said in str(refused.value)
+            assert said in str(refused.value) and "an error response" not in str(refused.value)
+            await bench.registry.outside.close()
         gate.status = None
         assert await bench.text("sums.add", a=2, b=2) == "4"
 
