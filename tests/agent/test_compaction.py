@@ -147,5 +147,5 @@ async def test_a_summary_is_asked_for_again_if_thinking_used_up_its_limit(run, s
         return Say(reasoning="Hmm.", finish="length") if asked["max_tokens"] < 1000 else "It counted upwards."
 
     server.script = script
-    await run("Job", context_window=8000, utility_model=server.model)
+    await run("Job", context_window=8000, model="main", utility_model="scribe")
     assert "It counted upwards." in server.requests[-1].text
