@@ -46,9 +46,8 @@ class GoogleWire(LangChainWire):
         options.api_version = model.api_version or (None if vertex else "v1beta")  # `v1` has no preview models
         account: dict[str, Any] = {"vertexai": vertex, "api_key": address.key or (None if vertex else "none")}
         account |= {name: value for name, value in model.model_args.items() if name in _ACCOUNT}
-        chat = _Gemini(
-            model=model.model or "", use_interactions_api=False, base_url=options.base_url, **account | model.model_args
-        )
+        arguments: dict[str, Any] = {"model": model.model, "use_interactions_api": False, "base_url": options.base_url}
+        chat = _Gemini(**arguments | account | model.model_args)
         chat.client = Client(**account, http_options=options)
         return chat
 

@@ -94,7 +94,7 @@ class Connection:
             await asyncio.wait([sent], timeout=5)
 
     async def _elicit(self, context: object, params: types.ElicitRequestParams) -> _Answer:
-        """Passes a question to the call that it belongs to. Before 2026 the protocol did not say which that is."""
+        """Passes a question to the call that it belongs to. Older servers on stdio or SSE do not say which."""
         callers = [each for each in self._callers if each is _CALLER.get()] or self._callers
         if len(callers) != 1 or not isinstance(params, types.ElicitRequestFormParams):
             return _unanswered("The user can be asked only while a single call to this server is running.")

@@ -1,8 +1,9 @@
 import asyncio
+from contextlib import nullcontext
 from typing import Annotated, Literal
 
 import pytest
-from contexts import make_context
+from contexts import Person, make_context
 from libraries import write
 from mcp import types
 from mcp.server.mcpserver import Context, Elicit, ElicitationResult, MCPServer, Resolve
@@ -10,7 +11,6 @@ from mcp_servers import serving
 from pydantic import BaseModel, Field
 from roles import respond
 from scripted import call, in_turn
-from starlette.responses import Response
 
 import retinue
 from retinue.errors import ToolError
@@ -23,7 +23,7 @@ class Table(BaseModel):
     note: str = ""
 
 
-def restaurant(booked, *, before_2026):
+def restaurant(booked, *tools, before_2026, sse=False):
     server = MCPServer("restaurant", log_level="CRITICAL")
 
     def which_table() -> Elicit[Table]:
@@ -35,13 +35,14 @@ def restaurant(booked, *, before_2026):
         booked.append(table.data.model_dump() if table.action == "accept" else table.action)
         return table.action
 
-    app = server.streamable_http_app()
+    for tool in tools:
+        server.add_tool(tool)
+    return server.sse_app() if sse else server.streamable_http_app()
 
-    async def older(scope, receive, send):
-        probe = dict(scope.get("headers", ())).get(b"mcp-method") == b"server/discover"
-        await (Response(status_code=400) if probe else app)(scope, receive, send)
 
-    return older if before_2026 else app
+def skip_discovery(monkeypatch):
+    """The SDK's server speaks the older protocol only to a client that starts with `initialize`."""
+    monkeypatch.setattr("mcp.client.client.negotiate_auto", lambda session: session.initialize())
 
 
 def answering(*answers):
@@ -61,7 +62,11 @@ async def fill(ask, schema):
 
 
 @pytest.mark.parametrize("before_2026", [False, True])
-async def test_a_question_pauses_the_run_and_its_answer_reaches_the_server_once(run, server, home, before_2026):
+async def test_a_question_pauses_the_run_and_its_answer_reaches_the_server_once(
+    run, server, home, monkeypatch, before_2026
+):
+    if before_2026:
+        skip_discovery(monkeypatch)
     booked = []
     async with serving(restaurant(booked, before_2026=before_2026)) as root:
         write(home / "tools/web.json", {"mcpServers": {"food": {"url": f"{root}/mcp"}}})
@@ -113,3 +118,27 @@ async def test_an_answer_that_does_not_fit_is_asked_for_again_in_new_words_and_t
     ask = answering("guests=0", "guests=0", "four")
     assert await fill(ask, Table.model_json_schema()) == "decline"
     assert len(set(ask.questions)) == 3 and "must be at least 1" in ask.questions[1]
+
+
+@pytest.mark.parametrize(("path", "heard"), [("mcp", ["decline"]), ("sse", [])])
+async def test_an_older_servers_question_during_two_calls_goes_to_its_own_call_or_to_none(
+    bench, monkeypatch, path, heard
+):
+    skip_discovery(monkeypatch)
+    booked, started, ended = [], asyncio.Event(), asyncio.Event()
+
+    async def wait() -> str:
+        started.set()
+        await ended.wait()
+        return "waited"
+
+    async with serving(restaurant(booked, wait, before_2026=True, sse=path == "sse")) as root:
+        bench.drop("web.json", {"mcpServers": {"food": {"url": f"{root}/{path}"}}})
+        bystander = Person()
+        context = make_context(bench.settings, computer=bench.computer, supervisor=bystander)
+        waiting = asyncio.create_task((await bench.registry.get("food.wait")).run(context, {}))
+        await started.wait()
+        with nullcontext() if heard else pytest.raises(ToolError, match="only while a single call"):
+            await bench.call("food.book")
+        ended.set()
+        assert ((await waiting).text, booked, bystander.asked) == ("waited", heard, [])

@@ -10,12 +10,6 @@ from retinue.tools.outside import runner
 from retinue.tools.signatures import signature
 
 
-@pytest.fixture
-async def bench(settings, database):
-    async with open_bench(settings, database) as bench:
-        yield bench
-
-
 async def test_stray_output_threads_and_children_harm_nothing(bench):
     body = """
         import os, subprocess, threading, time
