@@ -16,7 +16,7 @@ from .connection import Address, address_of, open_client
 from .discovery import Facts, Survey
 from .embedded.weights import Weights
 from .faults import explain
-from .prefixes import at_provider, split_provider
+from .prefixes import split_provider, with_own_endpoint
 from .wire import Rejection
 
 _DEFAULTS = {"openai": "gpt-6.1-sol", "anthropic": "claude-sonnet-5-5", "google": "gemini-3.8-flash"}
@@ -90,6 +90,10 @@ class Locator:
             served = model.model or await asyncio.to_thread(self._weights.default)
             facts = await asyncio.to_thread(self._weights.facts, served)
             return Location(name or served, model.model_copy(update={"model": served}), _NOT_STARTED, facts)
+        return await self._at_api(name, model, provider)
+
+    async def _at_api(self, name: str | None, model: ModelSettings, provider: str) -> Location:
+        settings = self._settings
         own_url = name in settings.models and settings.models[name].base_url
         borrowed = not own_url and model.base_url == settings.environment.get("OPENAI_BASE_URL")
         if borrowed and provider not in ("openai", "azure"):  # their keys must not go to OpenAI's address
@@ -122,8 +126,9 @@ class Locator:
             if place := await self._at_ollama(name, model.model_copy(update={"model": _OLLAMA + served}), bare=False):
                 return place
             raise ModelRefused(f"No Ollama with the model {served} was found; start it, and run `ollama pull`.")
-        model = at_provider(model, self._settings.models.get(name), provider, served)
-        return Location(name, model, address_of(model, provider, self._settings.environment), Facts(served))
+        if provider not in (model.provider or "openai", self._provider(model)):
+            model = with_own_endpoint(model, self._settings.models.get(name))
+        return await self._at_api(name, model.model_copy(update={"model": served}), provider)
 
     async def _serves(self, model: ModelSettings) -> bool:
         """Whether a gateway lists the name. One that lists nothing may serve it, if the user has chosen that API."""

@@ -27,12 +27,10 @@ def split_provider(name: str) -> tuple[str, str] | None:
     return (provider, rest) if provider and rest else None
 
 
-def at_provider(model: ModelSettings, table: ModelSettings | None, provider: str, served: str) -> ModelSettings:
-    """`model` as `provider` serves it. An address or a key that was meant for another provider does not follow it."""
-    if provider == (model.provider or "openai"):
-        return model.model_copy(update={"model": served})
+def with_own_endpoint(model: ModelSettings, table: ModelSettings | None) -> ModelSettings:
+    """`model` with only its table's address, key and headers, since the top-level ones are another provider's."""
     own = table or ModelSettings()
     endpoint = {field: getattr(own, field) for field in Endpoint.model_fields}
     if own.api_key_env:
         endpoint["api_key"] = model.api_key
-    return model.model_copy(update=endpoint | {"model": served})
+    return model.model_copy(update=endpoint)

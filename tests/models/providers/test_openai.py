@@ -3,6 +3,7 @@ from canned_api import Canned, events
 from chats import PIXEL, answered, ask
 
 from retinue.models.chat import ModelUnavailable, Tokens
+from retinue.models.connection import Address
 
 SUMMARY = {"type": "summary_text", "text": "Hmm."}
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": [SUMMARY], "encrypted_content": "SECRET"}
@@ -91,12 +92,13 @@ async def test_a_rate_limit_inside_a_stream_is_free(api, model, failure):
 
 
 @pytest.mark.parametrize(("name", "path"), [("gpt-4o", "/v1/chat/completions"), ("gpt-6.1-sol", "/v1/responses")])
-async def test_openais_own_api_goes_through_its_sdk(api, catalog, name, path):
+async def test_openais_own_api_goes_through_its_sdk(api, catalog, monkeypatch, name, path):
+    monkeypatch.setattr(Address, "is_openai", True)
     call = {"index": 0, "id": "c", "function": {"name": "read_file", "arguments": '{"path": "a"}'}}
     usage = {"prompt_tokens": 100, "completion_tokens": 30, "total_tokens": 130}
     chunk = {"choices": [{"delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}]}
     api.routes |= {"/v1/responses": reply(), "/completions": events(chunk, {"choices": [], "usage": usage}, "[DONE]")}
-    model = await catalog(base_url=f"{api.url}/v1", model=f"openai:{name}", api_key="k").get()
+    model = await catalog(base_url=f"{api.url}/v1", model=name, api_key="k").get()
     first = await model.complete(ask(max_output=500))
     assert (first.message.tool_calls[0]["args"], first.tokens.input) == ({"path": "a"}, 100)
     await model.complete(ask(*answered(first, [{"type": "text", "text": "a.png"}, PIXEL])))
