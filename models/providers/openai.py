@@ -1,6 +1,8 @@
 """OpenAI's and Azure's own endpoints: chat completions, and the Responses API that reasoning models need for tools."""
 
+import re
 from typing import Any
+from urllib.parse import quote
 
 from langchain_core.runnables import Runnable
 from langchain_openai import AzureChatOpenAI, ChatOpenAI
@@ -14,6 +16,18 @@ from .base import LangChainWire
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")  # the budget has reserved the reply's length
 
 
+def _azure_root(url: str) -> str:
+    return re.sub(r"/deployments/.*", "", url).removesuffix("/openai")
+
+
+def _deployment_url(address: Address, name: str) -> str | None:
+    """The deployment's own address, unless Azure's v1 API is meant."""
+    if "/deployments/" in address.url:
+        return address.url
+    dated = "api-version" in address.query and not address.url.endswith("/v1")
+    return f"{_azure_root(address.url)}/openai/deployments/{quote(name)}" if dated else None
+
+
 class OpenAIWire(LangChainWire):
     dialect = "openai"
     tells_finish = True
@@ -21,16 +35,20 @@ class OpenAIWire(LangChainWire):
 
     def _open(self, address: Address, model: ModelSettings) -> BaseChatOpenAI:
         arguments: dict[str, Any] = self._arguments(address, model) | {"use_responses_api": False}
-        if address.provider == "azure" and (version := address.query.get("api-version")):
-            arguments |= {"base_url": None, "api_version": version, "azure_deployment": arguments["model"]}
-            return AzureChatOpenAI(azure_endpoint=address.url.partition("/openai")[0], **arguments | model.model_args)
+        arguments["default_query"] = dict(address.query) or None
+        if address.provider == "azure" and (url := _deployment_url(address, model.model or "")):
+            arguments["base_url"] = url
+            # Azure's class always sends an `api-key`, which must not go beside a token of the user's.
+            if (version := address.query.get("api-version")) and "authorization" not in address.headers:
+                arguments |= {"api_version": version, "azure_endpoint": None, "validate_base_url": False}
+                return AzureChatOpenAI(**arguments | model.model_args)
         return ChatOpenAI(**arguments | model.model_args)
 
     def _arguments(self, address: Address, model: ModelSettings) -> dict[str, Any]:
         azure, url = address.provider == "azure", address.url
         return {
             "model": (azure and url.partition("/deployments/")[2].partition("/")[0]) or model.model,
-            "base_url": f"{url.partition('/openai')[0]}/openai/v1" if azure and not url.endswith("/v1") else url,
+            "base_url": f"{_azure_root(url)}/openai/v1" if azure and not url.endswith("/v1") else url,
             "api_key": address.key or "none",
             "default_headers": address.headers if azure else dict(address.extra_headers),
             "http_async_client": self._client(),

@@ -1,5 +1,6 @@
 import datetime
 import ipaddress
+import re
 import ssl
 
 import pytest
@@ -92,3 +93,30 @@ async def test_a_key_does_not_follow_a_model_to_another_address(server, api, cat
 async def test_wrong_settings_get_one_sentence(server, catalog, flags, words):
     with pytest.raises(ModelRefused, match=words):
         await catalog(**flags).get()
+
+
+@pytest.mark.parametrize(
+    ("given", "path"),
+    [
+        ("/openai-prod", "/openai-prod/openai/v1/chat/completions"),
+        ("/openai-prod/openai?api-version=1", "/openai-prod/openai/deployments/m/chat/completions?api-version=1"),
+        ("/openai/v1?api-version=preview", "/openai/v1/chat/completions?api-version=preview"),
+        ("/gate/deployments/d?api-version=1&team=a", "/gate/deployments/d/chat/completions?api-version=1&team=a"),
+        ("/gate/deployments/d", "/gate/deployments/d/chat/completions"),
+    ],
+)
+async def test_an_azure_address_is_used_as_it_is_given(api, catalog, monkeypatch, given, path):
+    api.routes |= ROUTES
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", api.url + given)
+    await (await catalog(provider="azure", model="m", api_key="az").get()).complete(ask())
+    (sent,) = api.seen
+    assert sorted(re.split("[?&]", sent.path)) == sorted(re.split("[?&]", path))
+
+
+@pytest.mark.parametrize("version", [None, "1"])
+async def test_azure_takes_a_token_in_the_headers_in_the_place_of_a_key(api, catalog, version):
+    api.routes |= ROUTES
+    endpoint = {"base_url": api.url, "api_version": version, "headers": {"Authorization": "Bearer entra"}}
+    await (await catalog(provider="azure", model="m", **endpoint).get()).complete(ask())
+    (sent,) = api.seen
+    assert (sent.headers.get_all("authorization"), sent.headers["api-key"]) == (["Bearer entra"], None)
