@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import aclosing
+from decimal import Decimal
 from typing import Any, ClassVar, cast
 
 import httpx2
@@ -98,6 +99,7 @@ class LangChainWire:
         """The model, set for this request. Packages name the reply's limit differently, and not all take it by call."""
         wanted = {self._limit_field(): outgoing.max_output, "temperature": outgoing.temperature}
         wanted["reasoning_effort"] = self._effort(outgoing)
+        wanted["stream_usage"] = "no_stream_options" not in outgoing.quirks  # off by default at a custom address
         fields = type(self._chat).model_fields
         chat = self._chat.model_copy(update={k: v for k, v in wanted.items() if k in fields and v is not None})
         return chat.bind_tools(outgoing.tools) if outgoing.tools else chat
@@ -187,7 +189,15 @@ class LangChainWire:
         given, made = usage.get("input_token_details", {}), usage.get("output_token_details", {})
         written = sum(cast(int, n or 0) for key, n in given.items() if key.startswith(("cache_creation", "ephemeral")))
         cached, reasoning = given.get("cache_read") or 0, made.get("reasoning") or 0
-        return Tokens(usage["input_tokens"], usage["output_tokens"], cached, written, reasoning)
+        return Tokens(usage["input_tokens"], usage["output_tokens"], cached, written, reasoning, _charge(whole))
+
+
+def _charge(whole: AIMessageChunk) -> Decimal | None:
+    """OpenRouter's package gives `cost`. With the user's own key that is only a fee, on top of the maker's price."""
+    told = whole.response_metadata
+    amounts = (told.get("cost"), (told.get("cost_details") or {}).get("upstream_inference_cost"))
+    cost, upstream = (Decimal(str(n if isinstance(n, int | float) and 0 < n < 1e6 else 0)) for n in amounts)
+    return (cost + upstream if upstream > cost else cost) or None
 
 
 def _as_chunk(message: AIMessage) -> AIMessageChunk:

@@ -49,7 +49,7 @@ async def test_an_instance_with_tools_beside_the_endpoints_model(server, catalog
     from langchain_openai import ChatOpenAI
 
     server.script = in_turn(shell("ls"))
-    models = catalog(verifier_model=ChatOpenAI(model="gpt-4o", base_url=server.url, api_key="own", stream_usage=True))
+    models = catalog(verifier_model=ChatOpenAI(model="gpt-4o", base_url=server.url, api_key="own"))
     reply = await (await models.get("python:gpt-4o")).complete(ask(max_output=50))
     (asked,) = server.requests
     assert (reply.message.tool_calls[0]["args"]["code"], reply.tokens.input) == ("ls", server.billed[0][1])
@@ -72,6 +72,15 @@ async def test_only_a_fault_of_the_provider_or_the_network_may_pass(catalog, err
 
     with pytest.raises(kind):
         await (await catalog(model=Plain(script=script)).get()).complete(ask())
+
+
+@pytest.mark.parametrize(("fee", "upstream", "cost"), [(0.5, None, 0.5), (0.5, 0.5, 0.5), (0.25, 5, 5.25)])
+async def test_a_cost_that_a_package_reports_is_booked(catalog, fee, upstream, cost):
+    usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
+    told = {"cost": fee, "cost_details": {"upstream_inference_cost": upstream}}
+    chat = Plain(script=lambda *_: AIMessage("Hi.", usage_metadata=usage, response_metadata=told))
+    model = await catalog(model=chat).get()
+    assert model.cost((await model.complete(ask())).tokens) == cost
 
 
 def test_a_chain_is_not_a_chat_model():
