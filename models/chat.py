@@ -38,6 +38,8 @@ class Profile:
     resource: float = 0
     dearer_past: int | None = None
     """The size of request past which each input token costs more."""
+    output_ceiling: int | None = None
+    """The longest reply that its server or package allows, if that is known."""
 
 
 @dataclass(frozen=True)

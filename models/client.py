@@ -172,6 +172,7 @@ class Client:
     def _lengthen(self, reached: int) -> None:
         """Thinking counts against the reply's limit, so a limit that it used up rises, unless the user set it."""
         longer = self._allowed(min(4 * reached, self.profile.window // 2, _LONGEST_THOUGHT))
+        longer = min(longer, self.profile.output_ceiling or longer)
         if not self._model.max_output_tokens and reached >= self.profile.max_output and longer > reached:
             self.profile = replace(self.profile, max_output=longer)
             self._notify(f"{self.profile.name} needs room to think, so its replies may now have {longer:,} tokens.")

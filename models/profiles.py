@@ -48,6 +48,7 @@ def describe(name: str, model: ModelSettings, address: Address, facts: Facts) ->
         strength=_strength(size, tariff) if model.strength is None else model.strength,
         resource=resource if model.resource is None else model.resource,
         dearer_past=tariff.dearer_past if isinstance(tariff, ListedTariff) and not model.context_window else None,
+        output_ceiling=facts.max_output,
     )
     return profile, tariff
 

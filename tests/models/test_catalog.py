@@ -175,3 +175,13 @@ async def test_an_unknown_model_on_loopback_is_not_silently_free(ollama, catalog
     proxy, priced = (catalog(base_url=f"{ollama.url}/v1", price=price) for price in (None, {"input": 0, "output": 0}))
     await proxy.get(), await priced.get()
     assert "counts as free" in proxy.notices[0] and priced.notices == []
+
+
+async def test_a_reply_limit_does_not_rise_past_the_one_that_the_server_lists(api, catalog):
+    listed = {"id": "m", "context_length": 200_000, "top_provider": {"max_completion_tokens": 20_000}}
+    thinking = events({"choices": [{"delta": {"reasoning": "Hmm."}, "finish_reason": "length"}]})
+    api.routes |= {"/v1/models": {"data": [listed]}, "/chat/completions": thinking}
+    model = await catalog(base_url=f"{api.url}/v1").get()
+    for _ in range(3):
+        await model.complete(ask())
+    assert [post.body["max_tokens"] for post in api.posts] == [16_384, 20_000, 20_000]
