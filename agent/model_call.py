@@ -43,13 +43,16 @@ async def ask_model(step: Step, name: str | None, request: Request, *, purpose: 
 
 
 async def _attempt(step: Step, key: str, model: ChatModel, request: Request, purpose: str) -> dict[str, Any] | None:
-    """The reply as it is stored, or nothing if it is to be asked for again with more room to think."""
+    """The reply as it is stored, or nothing if it is to be asked for again at a new price or reply limit."""
     services, own_limit = step.services, request.max_output
     await _recall_charges(step, model)
     wanted = own_limit or model.profile.max_output
     size = model.most_tokens(request) if model.greatest_cost(1, 1) else 0
     least, most = (model.greatest_cost(size, output) for output in (min(wanted, _SHORTEST_USEFUL_REPLY), wanted))
     async with reserved(step, purpose, model.profile.name, least=least, most=most, steps=1) as reservation:
+        if model.greatest_cost(size, wanted) > most:  # a sibling's call showed a higher price while this one waited
+            await services.ledger.release(reservation)
+            return None
         # Always named, because a sibling's call may raise the model's limit while this one waits for its money.
         limit = _affordable(model, size, wanted, reservation.amount) if reservation.amount < most else wanted
         request, start = dataclasses.replace(request, max_output=limit), time.time()

@@ -9,6 +9,8 @@ from sdk_types import chat_problems
 
 import retinue
 from retinue.checkpoints.ledger import Ledger
+from retinue.models.chat import Tokens
+from retinue.models.client import Client
 
 PRICE = {"input": 1, "output": 10}
 THINKING = Say(reasoning="Hmm.", finish="length")
@@ -61,6 +63,20 @@ async def test_a_budget_holds_against_what_the_provider_says_it_charged(run):
         result = await retinue.aresume("t", **address)
     assert result.status == "paused" and len(charges) > 1
     assert result.usage.cost_usd == sum(charges) <= Decimal("0.25")
+
+
+async def test_a_call_reserves_again_if_a_sibling_shows_a_higher_price_while_it_waits(run, server, monkeypatch):
+    models, measure, reserve = [], Client.most_tokens, Ledger.reserve
+
+    async def after_a_dear_call(*arguments):
+        models[-1].allow_for(Tokens(1000, 0, charge=Decimal(1)))
+        return await reserve(*arguments)
+
+    monkeypatch.setattr(Client, "most_tokens", lambda model, request: models.append(model) or measure(model, request))
+    monkeypatch.setattr(Ledger, "reserve", after_a_dear_call)
+    server.script = in_turn(respond())
+    result = await run("Job", price=PRICE, budget="0.25")
+    assert (result.status, result.usage.cost_usd, result.usage.model_calls, server.requests) == ("paused", 0, 0, [])
 
 
 async def test_a_call_that_is_cut_short_says_what_it_counts_as(run, server, database):
