@@ -29,8 +29,10 @@ def merge_messages(current: Sequence[Any], writes: Sequence[Any]) -> list[AnyMes
 
     Stored threads are replayed through this, so it is stored format. How the writes are batched must not matter.
     """
-    merged: dict[str, Any] = {}
-    for write in (list(current), *writes):
+    merged: dict[Any, Any] = {getattr(message, "id", None): message for message in current}
+    if None in merged:  # an `Overwrite` stored them as a client wrote them
+        merged, writes = {}, [list(current), *writes]
+    for write in writes:
         for message in convert_to_messages(write if isinstance(write, list) else [write]):
             if message.id is None:
                 message = message.model_copy(update={"id": short_id(len(merged), message.content)})

@@ -17,8 +17,10 @@ from .results import Criterion, Evidence, Status
 
 ROOT = "root"
 
-# A checkpoint holds only what was added, so disk grows with the steps and not with their square.
-Messages = Annotated[list[AnyMessage], DeltaChannel(merge_messages, snapshot_frequency=1000)]  # pyright: ignore[reportArgumentType]
+# A checkpoint holds only what was added, so disk grows with the steps and not with their square. A run starts by
+# replaying the checkpoints since the last whole copy, so one is stored every 50 goals or 150 steps.
+Messages = Annotated[list[AnyMessage], DeltaChannel(merge_messages, snapshot_frequency=100)]  # pyright: ignore[reportArgumentType]
+Transcript = Annotated[list[AnyMessage], DeltaChannel(merge_messages, snapshot_frequency=300)]  # pyright: ignore[reportArgumentType]
 
 
 class Agent(TypedDict):
@@ -55,6 +57,8 @@ class GoalProgress(TypedDict):
 
     message: str
     """The id of the message that set the goal."""
+    wording: NotRequired[str]
+    """A digest of that message's text, by which an edit of it is noticed."""
     heard: int
     """The number of the last mid-run message that was passed on."""
     persona: str
@@ -106,7 +110,7 @@ class GraphOutput(GraphInput):
 class State(GraphOutput):
     """All but `messages` is absent until `memory` has taken up the first goal."""
 
-    transcript: Messages
+    transcript: Transcript
     """What the planner's model sees: the goal, its calls, their results and notes."""
     agent: Agent
     progress: GoalProgress

@@ -3,13 +3,14 @@
 import asyncio
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveMessage
 
 from ..computer.sandbox import needs_consent
 from ..errors import ToolError, UsageError
-from ..messages import answer_to, last_turn, latest_request, note
+from ..messages import answer_to, kind_of, last_turn, latest_request, note, short_id
 from ..models.chat import ChatModel
 from ..prompts.persona import GENERALIST, Persona
 from ..state import GoalProgress, State
@@ -32,7 +33,9 @@ _ROOMY = 100_000
 
 def has_new_goal(state: State) -> bool:
     request = latest_request(state["messages"])
-    return request is None or "progress" not in state or request.id != state["progress"]["message"]
+    if request is None or "progress" not in state or request.id != state["progress"]["message"]:
+        return True
+    return state["progress"].get("wording") not in (None, short_id(request.text))
 
 
 async def start_goal(step: Step, state: State) -> dict[str, Any]:
@@ -40,6 +43,7 @@ async def start_goal(step: Step, state: State) -> dict[str, Any]:
     if request is None or not (goal := request.text.strip()):
         raise UsageError("The goal is empty; say what you want done.")
     progress = GoalProgress(message=str(request.id), heard=0, persona="", recalled=[], recent=[], rejections=0)
+    progress["wording"] = short_id(request.text)
     if step.is_root:
         if name := await planner_model(step, goal):
             step = replace(step, agent=step.agent | {"model": name})
@@ -66,7 +70,7 @@ async def start_goal(step: Step, state: State) -> dict[str, Any]:
     )
     progress |= {"persona": persona.name, "recalled": list(recalled.ids) if recalled else []}
     opening = strategy.opening(message, [note("recall", recalled.text, step.key)] if recalled else [])
-    transcript = [*_abandoned(step, state), *undone.get("transcript", []), *opening]
+    transcript = [*_earlier(state, request), *_abandoned(step, state), *undone.get("transcript", []), *opening]
     cleared = {"plan": [], "verdict": None, "result": None}
     return {"agent": step.agent, "progress": progress, "transcript": transcript} | cleared
 
@@ -110,6 +114,18 @@ async def _goal_message(step: Step, request: HumanMessage, model: ChatModel, roo
     return with_images(
         message, [*attached_images(request), *await load_images(step.services.workspace, image_names(goal))]
     )
+
+
+def _earlier(state: State, request: HumanMessage) -> list[AnyMessage | RemoveMessage]:
+    """Brings the transcript into line with a conversation that was held elsewhere, or whose goal was edited."""
+    if not (transcript := state.get("transcript")):
+        before = takewhile(lambda message: message.id != request.id, state["messages"])
+        said = [message for message in before if message.type in ("human", "ai") and message.text.strip()]
+        return [(AIMessage if each.type == "ai" else HumanMessage)(each.text, id=each.id) for each in said]
+    if "progress" not in state or state["progress"]["message"] != request.id:
+        return []
+    unanswered = takewhile(lambda message: kind_of(message) in ("goal", "recall"), reversed(transcript))
+    return [RemoveMessage(id=str(message.id)) for message in unanswered]
 
 
 def _abandoned(step: Step, state: State) -> list[AnyMessage]:

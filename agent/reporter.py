@@ -15,10 +15,13 @@ class Reporter:
         self._live: dict[tuple[str, str], Event] = {}
         self._stale = True
 
-    async def report(self, event: Event) -> None:
-        self._listener(replace(event, number=await self.log.append(event) or 0))
+    async def report(self, event: Event) -> bool:
+        """Returns whether the event is new, and not that of a step which is running again."""
+        number = await self.log.append(event)
+        self._listener(replace(event, number=number or 0))
         if event.kind in ("reply", "result", "check"):
             self.forget(event.key)
+        return number is not None
 
     def part(self, event: Event) -> None:
         """Pass on a piece of something under way. Watchers in other processes see it after the next `flush`."""

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..checkpoints import keys
 from ..computer.computer import Computer
@@ -35,6 +36,8 @@ class Run:
     down_until: dict[str, float] = field(default_factory=dict)
     pending: dict[str, Pending] = field(default_factory=dict)
     result: Result | None = None
+    outside_work: dict[str, Any] = field(default_factory=dict)
+    """What the journal has for each goal's message. It is written before the goal starts, so it is read once."""
 
     async def work_on(self, goal: str) -> None:
         """Take up a goal's clock and its record of changes."""

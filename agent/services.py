@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..changes.tracking import Changes
+from ..checkpoints.batch import Batch
 from ..checkpoints.capacity import Capacity
 from ..checkpoints.database import Database
 from ..checkpoints.inbox import Inbox
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class RunServices:
     database: Database
+    batch: Batch
+    """The journal, the ledger and the events go through it, and so do checkpoints in the same database."""
     journal: Journal
     ledger: Ledger
     inbox: Inbox

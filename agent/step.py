@@ -66,12 +66,14 @@ class Step:
     def note(self, template: str, kind: NoteKind = "note", /, **values: Any) -> HumanMessage:
         return note(kind, self.render(f"notes/{template}", **values), self.key)
 
-    async def report(self, kind: Kind, key: str | None = None, /, *, private: bool = False, **data: Any) -> None:
+    async def report(self, kind: Kind, key: str | None = None, /, *, private: bool = False, **data: Any) -> bool:
+        """Returns whether this is the first time."""
         if kind in _TIMED:
             data["clock"] = round(self.run.cancellation.seconds, 2)
         event = Event(kind, self.agent["path"], self.services.mask.within(data), key or self.key, private=private)
-        await self.services.reporter.report(event)
+        first = await self.services.reporter.report(event)
         self.stream(vars(event).copy())
+        return first
 
     async def notice(self, text: str, *, private: bool = False) -> None:
         await self.report("notice", f"{self.key}:{text[:200]}", private=private, text=text)

@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import ToolCall
 from langgraph.errors import GraphBubbleUp
 
+from ..checkpoints.journal import JournalEntry
 from ..checkpoints.sources import Sources
 from ..computer.computer import Computer
 from ..computer.workspace import Workspace
@@ -47,8 +48,8 @@ def room_for_result(window: int, siblings: int = 1) -> int:
 async def perform(step: Step, key: str, call: ToolCall, site: CallSite) -> ToolResult:
     """A finished call is replayed from the journal. A tool's failure is a result, never an exception."""
     call, journal = unwrapped(call), step.services.journal
-    await step.report("call", key, id=call["id"], tool=call["name"], arguments=call["args"])
-    entry = await journal.entry(key)
+    first = await step.report("call", key, id=call["id"], tool=call["name"], arguments=call["args"])
+    entry = JournalEntry(begun=False) if first else await journal.entry(key)
     if entry.outcome is not None:
         result = ToolResult(**entry.outcome)
     else:
@@ -64,7 +65,8 @@ async def perform(step: Step, key: str, call: ToolCall, site: CallSite) -> ToolR
             await Sources(step.services.database, step.run.thread).add(step.services.mask.within(dict(result.sources)))
         text = await fitted(step, key, call["name"], step.services.mask.within(result.text), site.room)
         result = dataclasses.replace(result, text=text, sources={})
-        await journal.finish(key, dataclasses.asdict(result))
+        outcome = dataclasses.asdict(result)
+        step.services.batch.later(lambda sql: journal.record(sql, key, outcome))  # stored with the event below
     await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text)
     return result
 

@@ -57,6 +57,8 @@ class Recorder:
         self.store, self.folder = Snapshots(database), printable(str(settings.workspace))
         self._activity, self._on_loss = Folders.of(settings, thread, user).host / "activity", on_loss
         self._begun: TrackedRun | None = None
+        self._open: TrackedRun | None = None
+        """This runner's own run, from its baseline until it is closed."""
         self._loaded: tuple[str, Manifest] | None = None
         self._last: _LastLook | None = None
         self._looking = asyncio.Lock()
@@ -115,6 +117,7 @@ class Recorder:
             killed = not (self._is_mine(run) or (await self.baseline(run)).timed)
             last_alive = await self.store.last_sign_of_life(run, self._created) if killed else None
             await self.store.close(run, dump_steps(await self._steps_so_far(run, last_alive)))
+        self._open = None
 
     async def glance(self) -> None:
         """Record what has changed, with copies of the user's files and only a few of the thread's."""
@@ -122,12 +125,11 @@ class Recorder:
         async with self._looking:
             if self._last and self._last.unchanged_at > asked:  # parallel calls share one look
                 return
-            if (run := await self._open_run()) and self._is_mine(run):
-                await self._look(run, whole=False)
+            if self._open:
+                await self._look(self._open, whole=False)
 
     async def runs(self, goal_id: str | None = None) -> list[TrackedRun]:
-        runs = await self.store.runs(self.thread)
-        return [run for run in runs if run.workspace == self.folder and goal_id in (None, run.goal)]
+        return [run for run in await self.store.runs(self.thread, goal_id) if run.workspace == self.folder]
 
     async def recorded(
         self, goal_id: str | None = None, *, undone_too: bool = False, git_folders_too: bool = False
@@ -150,13 +152,15 @@ class Recorder:
         return loaded[1]
 
     async def _open_run(self) -> TrackedRun | None:
-        return next((run for run in await self.runs() if run.baseline and not run.steps), None)
+        own = [run for run in await self.store.open_runs(self.folder) if run.thread == self.thread and run.baseline]
+        return min(own, key=lambda run: run.number, default=None)
 
     def _is_mine(self, run: TrackedRun) -> bool:
         return self._begun is not None and self._begun.number == run.number
 
     async def _set_baseline(self, run: TrackedRun, manifest: Manifest) -> None:
         self._loaded = await self.store.set_baseline(run, await asyncio.to_thread(manifest.dump)), manifest
+        self._open = replace(run, baseline=self._loaded[0]) if self._is_mine(run) else None
 
     async def _bridge(self, number: int, closed_at: float, start: Manifest) -> None:
         """Give the run that was just closed what its commands wrote while the next one took its baseline."""

@@ -5,16 +5,31 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar
 
+from ..errors import StorageError
+
 Row = dict[str, Any]
 Dialect = Literal["sqlite", "postgres"]
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class Outage(StorageError):
+    """The connection to the database was lost. A transaction that was committing may or may not have been stored."""
+
+
+class Unreachable(Outage):
+    """An outage in which nothing was stored, so the same work can be tried again."""
+
+
 class Sql(Protocol):
     """One open transaction. Statements mark their parameters with `?`."""
 
     dialect: Dialect
+
+    @property
+    def connection(self) -> Any:
+        """The driver's own, for a library that is to write in this transaction."""
+        ...
 
     def execute(self, statement: str, *parameters: Any) -> int:
         """Run a statement, and return how many rows it changed."""

@@ -12,6 +12,7 @@ resumed_by = "resumed-by:{run}".format
 
 # The thread's own records.
 seconds = "seconds:{goal}".format
+sent_by = "sent-by:{task}:{message}".format
 forked_from = "forked-from"
 notified = "notified:{updated!r}".format
 packages = "packages:{goal}".format

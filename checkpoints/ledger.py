@@ -57,7 +57,7 @@ class Ledger(Table):
     @writes
     def reserve(self, sql: Sql, expense: Expense, least: Decimal, most: Decimal, caps: Caps) -> Reservation | Limit:
         """Reserve as much as the caps allow, up to `most`. If that is under `least`, name the cap in the way."""
-        sql.lock(f"ledger:{self.owner}")
+        sql.lock(f"ledger:{self.owner}" if caps.daily_budget is not None else f"ledger:{self.owner}:{expense.goal}")
         used = self._usage(sql, "goal = ?", expense.goal)
         if used.model_calls + expense.steps > caps.max_steps and expense.steps:
             return "max_steps"

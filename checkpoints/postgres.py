@@ -15,7 +15,7 @@ from psycopg.rows import dict_row
 from psycopg.types.numeric import FloatLoader
 
 from ..errors import StorageError
-from .database import Dialect, Row, Sql, T
+from .database import Dialect, Outage, Row, Sql, T, Unreachable
 from .migrations import is_current, migrate
 from .postgres_leases import Leases, lock_key
 
@@ -28,6 +28,11 @@ _MARK = re.compile(r"'[^']*'|--.*|\?")
 # Both ends notice within half a minute that the other's machine has gone, which frees its leases.
 _OUR_END = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 15_000}
 _THEIR_END = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 5"
+# The server's checkpoints are wherever its role's path leads, and pgvector is in `public`.
+_SEARCH_PATH = (
+    "SELECT set_config('search_path', "
+    "concat_ws(', ', quote_ident($1), NULLIF(current_setting('search_path'), ''), 'public'), false)"
+)
 
 Connection = psycopg.Connection[Row]
 
@@ -82,12 +87,16 @@ class PostgresDatabase:
                     return result
                 except psycopg.OperationalError as error:
                     passing = isinstance(error, errors.DeadlockDetected) or connection.broken
-                    if committing or not passing or attempt == _ATTEMPTS:
-                        raise
+                    if passing and not committing and attempt < _ATTEMPTS:
+                        continue
+                    if connection.broken:
+                        raise (Outage if committing else Unreachable)(_unusable(error)) from error
+                    raise
 
     def _connection(self) -> Connection:
         connection = self._connections.get(threading.get_ident())
         if connection is None or connection.closed:
+            self._leases.confirm()  # or after an outage, a run that another worker has taken could make one more step
             connection = self._connections[threading.get_ident()] = self._connect()
         if not self._migrated:
             with self._migrating:
@@ -95,7 +104,7 @@ class PostgresDatabase:
         return connection
 
     def _connect(self) -> Connection:
-        with _explained():
+        with _explained(Unreachable):
             connection = Connection.connect(
                 self._url,
                 autocommit=True,
@@ -106,7 +115,8 @@ class PostgresDatabase:
                 **_OUR_END,  # pyright: ignore[reportArgumentType]
             )
             connection.adapters.register_loader("numeric", _Number)
-            connection.execute(f'{_THEIR_END}; SET search_path = "{self._schema}", public'.encode())
+            connection.execute(_THEIR_END.encode())
+            connection.execute(_SEARCH_PATH, [self._schema])
             return connection
 
     def _migrate(self, connection: Connection) -> None:
@@ -138,7 +148,7 @@ class _Transaction:
     dialect: Dialect = "postgres"
 
     def __init__(self, connection: Connection, schema: str) -> None:
-        self._connection, self._schema = connection, schema
+        self.connection, self._schema = connection, schema
 
     def execute(self, statement: str, *parameters: Any) -> int:
         return self._run(statement, parameters).rowcount
@@ -146,10 +156,10 @@ class _Transaction:
     def script(self, statements: str) -> None:
         for ours, theirs in _TYPES.items():
             statements = statements.replace(ours, theirs)
-        self._connection.execute(statements.encode(), prepare=False)
+        self.connection.execute(statements.encode(), prepare=False)
 
     def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._connection.cursor().executemany(_numbered(statement), map(_storable, rows))
+        self.connection.cursor().executemany(_numbered(statement), map(_storable, rows))
 
     def rows(self, statement: str, *parameters: Any) -> list[Row]:
         return self._run(statement, parameters).fetchall()
@@ -161,7 +171,7 @@ class _Transaction:
         self._run("SELECT pg_advisory_xact_lock(?)", [lock_key(self._schema, "transaction", name)])
 
     def _run(self, statement: str, parameters: Sequence[Any]) -> psycopg.Cursor[Row]:
-        return self._connection.execute(_numbered(statement), _storable(parameters))
+        return self.connection.execute(_numbered(statement), _storable(parameters))
 
 
 @functools.lru_cache(1024)
@@ -179,17 +189,21 @@ def _storable(parameters: Sequence[Any]) -> list[Any]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(unusable: type[StorageError] = StorageError) -> Iterator[None]:
     try:
         yield
     except (errors.DiskFull, errors.ReadOnlySqlTransaction, errors.InsufficientPrivilege) as error:
         raise StorageError(f"PostgreSQL cannot store this ({_cause(error)}); mend that, and resume.") from error
     except psycopg.OperationalError as error:
-        raise StorageError(f"PostgreSQL cannot be used ({_cause(error)}); check it and DATABASE_URL.") from error
+        raise unusable(_unusable(error)) from error
     except psycopg.ProgrammingError as error:
         if error.sqlstate is None and "connection info" in str(error):  # its words repeat the password
             raise StorageError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.") from None
         raise
+
+
+def _unusable(error: psycopg.Error) -> str:
+    return f"PostgreSQL cannot be used ({_cause(error)}); check it and DATABASE_URL."
 
 
 def _cause(error: psycopg.Error) -> str:

@@ -10,7 +10,10 @@ from contextlib import asynccontextmanager, suppress
 import psycopg
 
 from ..errors import StorageError
-from .database import Row, Sql
+from .database import Row, Sql, Unreachable
+
+EVICTED = "The lease has gone to another worker."
+"""The message with which a holder is cancelled."""
 
 _LOOK_SECONDS = 1
 _IS_HELD = (
@@ -42,13 +45,18 @@ class Leases:
         assert task is not None
 
         def evict() -> None:
-            loop.call_soon_threadsafe(task.cancel, "The lease has gone to another worker.")
+            loop.call_soon_threadsafe(task.cancel, EVICTED)
 
         try:
             yield await loop.run_in_executor(self._worker, self._take, key, evict)
         finally:  # also after a cancellation in mid-take, which the worker sees through
             if not self._closed.is_set():
                 await asyncio.shield(loop.run_in_executor(self._worker, self._give_up, key, evict))
+
+    def confirm(self) -> None:
+        """Blocks until each lease is known to be still ours, or its holder has been told to stop."""
+        if self._held:
+            self._worker.submit(self._ask, b"SELECT true AS done").result()
 
     def is_held(self, sql: Sql, name: str) -> bool:
         return sql.row(_IS_HELD, *divmod(lock_key(self._schema, "lease", name), 1 << 32)) is not None
@@ -76,8 +84,7 @@ class Leases:
     def _keep(self) -> None:
         while not self._closed.wait(_LOOK_SECONDS):
             with suppress(StorageError, RuntimeError):  # the database is down, or this process is ending
-                if self._held:
-                    self._worker.submit(self._ask, b"SELECT true AS done").result()
+                self.confirm()
 
     def _ask(self, statement: bytes, *parameters: int) -> bool:
         if self._connection:
@@ -88,7 +95,7 @@ class Leases:
         try:
             return self._reconnect().execute(statement, parameters).fetchall()[0]["done"]
         except psycopg.OperationalError as error:
-            raise StorageError("The connection to PostgreSQL keeps breaking; check the server.") from error
+            raise Unreachable("The connection to PostgreSQL keeps breaking; check the server.") from error
 
     def _reconnect(self) -> psycopg.Connection[Row]:
         self._connection = connection = self._connect()

@@ -2,7 +2,8 @@
 
 import sqlite3
 import zlib
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -17,6 +18,8 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
+from .batch import Batch
+from .batched_saver import BatchedSaver
 from .database import T
 from .sqlite import SqliteDatabase
 
@@ -37,11 +40,23 @@ class _Compressed(JsonPlusSerializer):
         return super().loads_typed((kind, payload))
 
 
+class _InTransaction(SqliteSaver):
+    """Leaves the commit to its caller. A run reads before it writes, so the tables are there."""
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with closing(self.conn.cursor()) as cursor:
+            yield cursor
+
+
 class Saver(BaseCheckpointSaver[int]):
     def __init__(self, database: SqliteDatabase) -> None:
         super().__init__(serde=_Compressed())
         self._database = database
         self._inner: SqliteSaver | None = None
+
+    def batched(self, batch: Batch) -> BatchedSaver:
+        return BatchedSaver(self, lambda sql: _InTransaction(sql.connection, serde=self.serde), batch)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await self._call(lambda saver: saver.get_tuple(config))

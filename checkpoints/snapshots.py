@@ -50,11 +50,9 @@ class Snapshots(Table):
     """Blobs belong to a workspace, so only those who could read the files share them."""
 
     @reads
-    def runs(self, sql: Sql, thread: str) -> list[TrackedRun]:
-        return [
-            TrackedRun(**row)
-            for row in sql.rows("SELECT * FROM snapshot_runs WHERE thread = ? ORDER BY number", thread)
-        ]
+    def runs(self, sql: Sql, thread: str, goal: str | None = None) -> list[TrackedRun]:
+        query = "SELECT * FROM snapshot_runs WHERE thread = ? AND goal = COALESCE(?, goal) ORDER BY number"
+        return [TrackedRun(**row) for row in sql.rows(query, thread, goal)]
 
     @reads
     def latest(self, sql: Sql, workspace: str) -> TrackedRun | None:

@@ -80,7 +80,7 @@ class SqliteDatabase:
             raise
 
     def _open(self) -> "sqlite_utils.Database":
-        import sqlite_utils  # it loads numpy, which the worker thread waits for and not `--help`
+        import sqlite_utils  # slow, unless the command line has imported it without numpy
 
         self._make_folder(self.path.parent)
         # The standard library's connection, as LangGraph's saver shares it and sqlite-utils may prefer pysqlite3.
@@ -159,7 +159,7 @@ class _Transaction:
     dialect: Dialect = "sqlite"
 
     def __init__(self, db: "sqlite_utils.Database") -> None:
-        self._db = db
+        self._db, self.connection = db, db.conn
 
     def execute(self, statement: str, *parameters: Any) -> int:
         return self._db.execute(statement, parameters).rowcount

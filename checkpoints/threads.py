@@ -66,6 +66,10 @@ class Threads(Table):
             raise UsageError(f"The thread name {thread!r} is taken; choose another.")
 
     @writes
+    def reword_goal(self, sql: Sql, thread: str, goal: str, message: str) -> None:
+        sql.execute("UPDATE threads SET goal = ?, message = ? WHERE id = ?", goal.replace("\0", ""), message, thread)
+
+    @writes
     def set_settings(self, sql: Sql, thread: str, settings: dict[str, Any]) -> None:
         sql.execute("UPDATE threads SET settings = ? WHERE id = ?", json.dumps(settings), thread)
 

@@ -5,20 +5,32 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_HTTPX_COMMAND = "httpx._main"
-
 
 @contextmanager
 def lean_imports() -> Iterator[None]:
     """For a process that is Retinue's own. What imports make lasts as long as it does, so it is never collected."""
-    blocked = _HTTPX_COMMAND not in sys.modules
-    if blocked:  # httpx's own command line loads rich and pygments, and httpx does without it if its import fails
-        sys.modules[_HTTPX_COMMAND] = None  # pyright: ignore[reportArgumentType]
     gc.disable()
     try:
-        yield
+        with _without("httpx._main"):  # httpx's own command line, which loads rich and pygments
+            yield
     finally:
         gc.freeze()
         gc.enable()
-        if blocked:
-            del sys.modules[_HTTPX_COMMAND]
+
+
+def import_sqlite_utils() -> None:
+    """Left to itself it loads numpy and pandas, only to learn their types. Call this before any thread starts."""
+    with _without("numpy", "pandas"):
+        import sqlite_utils  # noqa: F401
+
+
+@contextmanager
+def _without(*optional: str) -> Iterator[None]:
+    """Inside, these modules seem not to be installed, unless they are loaded already."""
+    blocked = [name for name in optional if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(blocked))  # pyright: ignore[reportArgumentType, reportCallIssue]
+    try:
+        yield
+    finally:
+        for name in blocked:
+            del sys.modules[name]

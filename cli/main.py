@@ -6,6 +6,7 @@ import sys
 import click
 
 from ..errors import RetinueError
+from .importing import import_sqlite_utils
 
 COMMANDS = {
     "run": "Work on a goal until it has a verdict.",
@@ -50,6 +51,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="retinue")
 def retinue() -> None:
     """An autonomous agent that stops when an independent verifier accepts the result."""
+    import_sqlite_utils()
 
 
 def main() -> None:

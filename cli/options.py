@@ -2,7 +2,6 @@
 
 import functools
 import json
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -107,15 +106,15 @@ def _read_schema(file: BinaryIO) -> dict[str, Any]:
 
 
 def _assign(settings: dict[str, Any], assignment: str) -> None:
-    key, equals, text = assignment.partition("=")
+    """Reads a key and a value as `config set` does."""
+    from ..config.editing import known_key
+    from ..config.values import typed
+
+    name, equals, text = assignment.partition("=")
     if not equals:
         raise UsageError(f"--set takes KEY=VALUE, such as retry_time=60, and not {assignment!r}.")
-    try:
-        value = tomllib.loads(f"value = {text}")["value"] if text.startswith(("[", "{")) else text
-    except tomllib.TOMLDecodeError:
-        raise UsageError(f'The value of --set {key} is not valid; write a list as ["a", "b"].') from None
-    *tables, name = key.strip().split(".", 1)
-    (_table(settings, tables[0]) if tables else settings)[name] = value
+    *tables, last = key = known_key(name)
+    functools.reduce(_table, tables, settings)[last] = typed(text, key) if text.strip() else text
 
 
 def _table(settings: dict[str, Any], name: str) -> dict[str, Any]:

@@ -16,10 +16,10 @@ from .internals import in_subgraph
 class ChatStream:
     """Rewrites one run's chunks, in whichever shape the caller's options give them."""
 
-    def __init__(self, stream_mode: Any, version: str) -> None:
+    def __init__(self, stream_mode: Any, version: str, namespace: str = "") -> None:
         self._only_messages, self._as_parts = stream_mode == "messages", version == "v2"
         self._many = isinstance(stream_mode, list | tuple)
-        self._draft = _Draft(None)
+        self._namespace, self._draft = namespace, _Draft(None)
 
     def __call__(self, chunk: Any) -> list[Any]:
         """What to send in place of `chunk`."""
@@ -35,7 +35,7 @@ class ChatStream:
 
     def _shown(self, message: Any, metadata: dict[str, Any]) -> list[tuple[AIMessage, dict[str, Any]]]:
         node, draft = metadata.get("langgraph_node"), self._draft
-        if in_subgraph(metadata.get("langgraph_checkpoint_ns", "")):
+        if in_subgraph(metadata.get("langgraph_checkpoint_ns", ""), self._namespace):
             return []
         if node == "planner" and isinstance(message, AIMessageChunk):
             if draft.id != message.id:

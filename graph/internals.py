@@ -1,9 +1,14 @@
 """All that Retinue takes from LangGraph's and aegra's internals. `test_internals.py` fails when one of them changes."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph._internal._config import ensure_config, patch_configurable
+from langgraph._internal._constants import NULL_TASK_ID, RESUME
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint
 
 _JSON = str | int | float | list | dict | None
@@ -19,16 +24,86 @@ def without_client_switches(configurable: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def inherited_checkpointer(config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:
-    return config.get("configurable", {}).get("__pregel_checkpointer")
+def configurable_of(*configs: RunnableConfig | None) -> dict[str, Any]:
+    """Laid over that of the node which is calling, unless they name a thread of their own."""
+    return dict(ensure_config(*configs).get("configurable", {}))
+
+
+def is_nested(config: RunnableConfig) -> bool:
+    """Whether another graph's task is calling. No client can send a function."""
+    return callable(_switch(config, "send"))
+
+
+def parent_context(config: RunnableConfig) -> Any:
+    return _switch(config, "runtime").context
+
+
+def remote_caller(config: RunnableConfig) -> str | None:
+    """The task of the graph that is calling through a `RemoteGraph`, if one is."""
+    return config.get("metadata", {}).get("langgraph_checkpoint_ns")
+
+
+def stores_each_step(config: RunnableConfig) -> bool:
+    return _switch(config, "durability") != "exit"
+
+
+def checkpointer_of(config: RunnableConfig, own: Any) -> BaseCheckpointSaver[Any] | None:
+    saver = config.get("configurable", {}).get("__pregel_checkpointer", own)
+    return saver if isinstance(saver, BaseCheckpointSaver) else None
+
+
+def with_checkpointer(config: RunnableConfig, saver: BaseCheckpointSaver[Any]) -> RunnableConfig:
+    return patch_configurable(config, {"__pregel_checkpointer": saver})
+
+
+def resuming(config: RunnableConfig, is_so: bool) -> RunnableConfig:
+    """Tell LangGraph whether to go on from the checkpoint, or to apply the input."""
+    return patch_configurable(config, {"__pregel_resuming": is_so})
+
+
+def with_own_namespace(config: RunnableConfig) -> RunnableConfig:
+    """Number a task's second and later calls of a graph now, as LangGraph would once the run had begun."""
+    scratchpad, namespace = _switch(config, "scratchpad"), config.get("configurable", {})["checkpoint_ns"]
+    if earlier := scratchpad.subgraph_counter():
+        namespace = f"{namespace}|{earlier}"
+    uncounted = replace(scratchpad, subgraph_counter=lambda: 0)
+    return patch_configurable(config, {"checkpoint_ns": namespace, "__pregel_scratchpad": uncounted})
+
+
+async def take_bare_answer(
+    saver: BaseCheckpointSaver[Any], config: RunnableConfig, by_id: Callable[[Any], Awaitable[dict[str, Any]]]
+) -> dict[str, Any]:
+    """What `by_id` makes of a parent's `Command(resume=ANSWER)`. If that is nothing, the answer is left for others.
+
+    LangGraph keeps it with the parent's checkpoint, and would give it to the next interrupt at the next resume.
+    """
+    read, address = _switch(config, "scratchpad").get_null_resume, config.get("configurable", {})
+    if (answer := read(False)) is None:
+        return {}
+    if answers := await by_id(answer):
+        read(True)
+    place = {"thread_id": address["thread_id"], "checkpoint_ns": "", "checkpoint_id": address["checkpoint_map"][""]}
+    await saver.aput_writes({"configurable": place}, [(RESUME, None)], NULL_TASK_ID)
+    return answers
+
+
+def answering(config: RunnableConfig, answers: Mapping[str, Any]) -> RunnableConfig:
+    """A nested run's config, in which only answers that name their interrupt count."""
+    deaf = replace(_switch(config, "scratchpad"), get_null_resume=lambda consume=False: None)
+    named = {**(_switch(config, "resume_map") or {}), **answers}
+    return patch_configurable(config, {"__pregel_scratchpad": deaf, "__pregel_resume_map": named})
+
+
+def _switch(config: RunnableConfig, name: str) -> Any:
+    return config.get("configurable", {}).get(f"__pregel_{name}")
 
 
 def runs_next(checkpoint: Checkpoint, node: str) -> bool:
     return f"branch:to:{node}" in checkpoint["channel_values"]
 
 
-def in_subgraph(node_namespace: str) -> bool:
-    return "|" in node_namespace
+def in_subgraph(node_namespace: str, graph_namespace: str = "") -> bool:
+    return "|" in node_namespace.removeprefix(f"{graph_namespace}|")
 
 
 def is_interrupt_id(key: object) -> bool:
@@ -51,6 +126,49 @@ def aegra_checkpointer() -> BaseCheckpointSaver[Any]:
     from aegra_api.core.database import db_manager  # pyright: ignore[reportMissingImports]
 
     return db_manager.get_checkpointer()
+
+
+def is_aegras(saver: BaseCheckpointSaver[Any]) -> bool:
+    return "aegra_api" in sys.modules and saver is aegra_checkpointer()
+
+
+def aegra_is_cancelling(run_id: str) -> bool:
+    """Whether a client asked for that. aegra also cancels the runs that it hands to another worker."""
+    if "aegra_api" not in sys.modules:
+        return False
+    from aegra_api.core import active_runs  # pyright: ignore[reportMissingImports]
+
+    return run_id in active_runs.explicit_run_cancellations
+
+
+def steady_aegra(patiently: Callable[..., Awaitable[Any]]) -> None:
+    """Have aegra wait for PostgreSQL where it would fail a run or its watcher, and take a run while Redis is down."""
+    from aegra_api.services import run_executor, run_waiters, worker_executor  # pyright: ignore[reportMissingImports]
+    from asyncpg import OperatorInterventionError, PostgresConnectionError  # pyright: ignore[reportMissingImports]
+    from redis import RedisError  # pyright: ignore[reportMissingImports]
+    from sqlalchemy import exc  # pyright: ignore[reportMissingImports]
+
+    async def noting_outage(work: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            return await work()
+        except exc.DBAPIError as error:
+            raise ConnectionError if error.connection_invalidated else error from None
+
+    def patient(function: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+        outages = (OSError, OperatorInterventionError, PostgresConnectionError, exc.TimeoutError)
+        return lambda *args, **named: patiently(lambda: noting_outage(lambda: function(*args, **named)), *outages)
+
+    run_executor.start_run = patient(run_executor.start_run)
+    run_executor.finalize_run = patient(run_executor.finalize_run)
+    run_waiters.read_run_result = patient(run_waiters.read_run_result)
+    worker_executor._is_run_terminal = patient(worker_executor._is_run_terminal)
+    enqueue = worker_executor.WorkerExecutor.submit
+
+    async def submit(self: Any, job: Any) -> None:
+        with suppress(RedisError):  # the run is in PostgreSQL already, where the workers then look
+            await enqueue(self, job)
+
+    worker_executor.WorkerExecutor.submit = submit
 
 
 async def set_up_aegra() -> None:

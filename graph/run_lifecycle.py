@@ -10,6 +10,8 @@ from decimal import Decimal
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 
 from ..agent.access import with_grants
@@ -20,12 +22,14 @@ from ..agent.run import Run
 from ..agent.services import RunServices
 from ..agent.step import Step
 from ..changes.tracking import Changes, loss_warning
+from ..checkpoints.batch import Batch
 from ..checkpoints.capacity import Capacity
 from ..checkpoints.event_log import EventLog
 from ..checkpoints.inbox import Inbox
 from ..checkpoints.journal import Journal
 from ..checkpoints.ledger import Ledger
 from ..checkpoints.roster import Roster
+from ..checkpoints.threads import Threads
 from ..checkpoints.variables import Variables
 from ..computer.computer import Computer
 from ..computer.masking import Mask
@@ -37,6 +41,7 @@ from ..events import Event
 from ..knowledge.memory.long_term import Memory
 from ..knowledge.memory.places import place_of
 from ..knowledge.retrieval.history import History
+from ..messages import latest_request
 from ..models.embeddings import open_embedder, open_reranker
 from ..settings import Settings
 from ..small_model.strategy import SmallModelStrategy
@@ -44,8 +49,8 @@ from ..state import ROOT, Agent
 from ..tools.instruments import Instruments
 from ..tools.registry import Registry
 from ..verification.review import StandardStrategy
+from .addresses import thread_of
 from .ending import end_run
-from .internals import in_subgraph
 from .monitor import monitor
 from .services import GraphServices
 
@@ -57,14 +62,16 @@ CURRENT_STEP: ContextVar[Step] = ContextVar("step")
 class Goal:
     text: str
     message: str
+    named_by_client: bool = False
+    """The message came with its id, which may therefore be one that the thread has seen."""
 
 
 @asynccontextmanager
 async def running(
-    services: GraphServices, config: RunnableConfig, options: dict[str, Any], goal: Goal | None
+    services: GraphServices, batch: Batch, config: RunnableConfig, options: dict[str, Any], goal: Goal | None
 ) -> AsyncIterator[Run]:
     """One run on a thread that the caller holds. Stores how it ended."""
-    thread, user = str(config.get("configurable", {})["thread_id"]), services.user_of(config)
+    thread, user = thread_of(config), services.user_of(config)
     async with AsyncExitStack() as cleanup:
         stored = await services.threads.find(thread, user)
         options = (stored.settings if stored and not goal else {}) | options
@@ -72,8 +79,8 @@ async def running(
         await services.check(chosen)
         # Grants have scopes of their own, so they are never kept among the thread's settings.
         settings = await with_grants(chosen, services.database, user, thread, new_goal=goal is not None)
-        run_id = config.get("metadata", {}).get("run_id") or config.get("run_id") or uuid.uuid4()
-        opened = await _open_services(services, thread, user, settings, cleanup, new_goal=goal is not None)
+        run_id = config.get("configurable", {}).get("run_id") or uuid.uuid4()
+        opened = await _open_services(services, batch, thread, user, settings, cleanup, new_goal=goal is not None)
         if goal:
             await services.threads.set_goal(thread, user, goal.text, goal.message, kept(chosen))
         else:
@@ -83,21 +90,28 @@ async def running(
         try:
             async with monitor(run, services.runs):
                 yield run
+                await batch.flush()
         except BaseException as error:
+            cancelled = not isinstance(error, Exception)
+            if cancelled and services.is_called_off(run.id) and not run.settings.keep_running:
+                await run.services.computer.end_goal()
             with suppress(StorageError):
-                await end_run(run, services.mask(str(error)) or "The run was interrupted.")
+                await end_run(run, services.mask(_reason(error)))
             raise
         finally:
             del services.runs[thread]
         await end_run(run, "")
 
 
-async def begin_step(services: GraphServices, node: str, state: Any, runtime: Runtime[Any]) -> Step:
+async def begin_step(services: GraphServices, node: str, depth: int, state: Any, runtime: Runtime[Any]) -> Step:
     """Bind a node's execution to its run. The root's new goal takes its id from the step that first sees it."""
     info = runtime.execution_info
     assert info is not None
-    run = services.runs[str(info.thread_id)]
-    new_goal = node == "memory" and not in_subgraph(info.checkpoint_ns) and has_new_goal(state)
+    run = services.runs[thread_of(get_config())]
+    new_goal = node == "memory" and depth == 0 and has_new_goal(state)
+    if new_goal and (request := latest_request(state["messages"])):
+        # It may have come by an edit of the state. This also stores the checkpoint that gives the goal its id.
+        await Threads(run.services.batch).reword_goal(run.thread, services.mask(request.text), str(request.id))
     agent = Agent(path=ROOT, goal=info.task_id) if new_goal else state["agent"]
     await run.work_on(agent["goal"])
     step = Step(run, agent, info.task_id, runtime.stream_writer)
@@ -106,8 +120,22 @@ async def begin_step(services: GraphServices, node: str, state: Any, runtime: Ru
     return step
 
 
+def _reason(error: BaseException) -> str:
+    """Nothing for a pause, which reaches a parent graph as an exception."""
+    if isinstance(error, GraphBubbleUp):
+        return ""
+    return (isinstance(error, Exception) and str(error)) or "The run was interrupted."
+
+
 async def _open_services(
-    services: GraphServices, thread: str, user: str, settings: Settings, cleanup: AsyncExitStack, *, new_goal: bool
+    services: GraphServices,
+    batch: Batch,
+    thread: str,
+    user: str,
+    settings: Settings,
+    cleanup: AsyncExitStack,
+    *,
+    new_goal: bool,
 ) -> RunServices:
     """What must be closed when the run ends is left on `cleanup`."""
     database, mask = services.database, Mask(settings)
@@ -141,7 +169,7 @@ async def _open_services(
     services.check_sandbox(sandbox.kind)
     for warning in (*sandbox.warnings, *registry.problems, *services.personas.problems):
         services.notice(warning)
-    log = EventLog(database, thread)
+    log = EventLog(batch, thread)
     reporter = Reporter(log, services.listener)
 
     async def warn_of_loss(goal: str, paths: list[str]) -> None:
@@ -150,8 +178,9 @@ async def _open_services(
 
     return RunServices(
         database=database,
-        journal=Journal(database, thread),
-        ledger=Ledger(database, user),
+        batch=batch,
+        journal=Journal(batch, thread),
+        ledger=Ledger(batch, user),
         inbox=Inbox(database, thread),
         variables=Variables(database, thread),
         roster=Roster(database, user),

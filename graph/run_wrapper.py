@@ -1,38 +1,35 @@
-"""Wraps every run of the graph, whoever starts it: the command line, a Python program or a server."""
+"""Wraps every run of the graph, whoever starts it: the command line, a Python program, a server or another graph."""
 
-import uuid
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import convert_to_messages
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import ensure_config
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
-from pydantic import BaseModel
 
-from ..agent.run import Run
-from ..checkpoints import keys
-from ..errors import UsageError
-from ..messages import latest_request
+from ..checkpoints.batch import Batch
 from ..results import Result
+from ..settings import Options
 from ..tracing.recording import Recording
+from .addresses import namespace_of, pinned, thread_of
 from .breakpoints import with_breakpoints
 from .chat_stream import ChatStream
-from .internals import become, inherited_checkpointer, is_interrupt_id, without_client_switches
-from .run_lifecycle import Goal, running
+from .internals import become, checkpointer_of, is_nested, parent_context, with_checkpointer
+from .run_lifecycle import running
 from .services import GraphServices
+from .starting import MAX_GOAL_CHARS, Graph, Start, check_goal, on_thread, read_input, state_of, with_named_answer
 
-Graph = CompiledStateGraph[Any, Any, Any, Any]
+__all__ = ["MAX_GOAL_CHARS", "Graph", "check_goal", "read_input", "wrap_runs"]
 
-MAX_GOAL_CHARS = 1_000_000
-_NO_RECURSION_LIMIT = 10**9  # the limit on steps is the ledger's
-_ADDRESS = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
+_RESTART_SECONDS = 1
 
 
 def wrap_runs(graph: Graph, services: GraphServices) -> Graph:
-    """The graph, with a run that holds its thread's lease and stores each checkpoint before the next step starts.
+    """The graph, with a run that holds its thread's lease and stores each checkpoint before the next step acts.
 
     The journal's keys come from checkpoints, so a client's choice of a weaker durability could repeat an effect.
     """
@@ -41,121 +38,62 @@ def wrap_runs(graph: Graph, services: GraphServices) -> Graph:
         async def astream(  # pyright: ignore[reportIncompatibleMethodOverride]
             self, input: Any, config: RunnableConfig | None = None, *, context: Any = None, **options: Any
         ) -> AsyncIterator[Any]:
-            config = with_breakpoints(_pinned(ensure_config(config)), options)
-            if isinstance(input, Command) and (input.update or input.goto):
-                services.check_state_edit()
-            saver = inherited_checkpointer(config) or self.checkpointer
-            options["durability"] = "sync" if saver else None
-            shown = ChatStream(options.get("stream_mode"), options.get("version", "v1"))
-            input, goal = read_input(input, services)
-            trace = Recording(services.settings, services.database, _thread(config))
-            async with services.holding(_thread(config)), trace.following():
-                if saver and await _is_retry(saver, config):
-                    input, goal, config = None, None, _latest(config)
-                elif saver and not goal:
-                    goal = await _adopted(self, config, services)
-                async with running(services, config, _chosen(context), goal) as run:
-                    if isinstance(input, Command) and input.resume is not None:
-                        input = await _named(self, input, config, run)
-                    chunks = super().astream(input, trace.config(config), context=context, **options)
+            config = with_breakpoints(pinned(self.config, config), options)
+            chosen = _options_in(parent_context(config) if is_nested(config) else None) | _options_in(context)
+            saver = checkpointer_of(config, self.checkpointer)
+            options |= {"durability": "sync" if saver else None, "context": None if is_nested(config) else context}
+            shown = ChatStream(options.get("stream_mode"), options.get("version", "v1"), namespace_of(config))
+            async with services.serving(config, has_saver=saver is not None):
+                if isinstance(input, Command) and (input.update or input.goto):
+                    services.check_state_edit()
+                input, goal = read_input(input, services)
+                while True:
+                    try:
+                        async with aclosing(self._attempt(Start(input, config, goal), saver, chosen, options)) as run:
+                            async for chunk in run:
+                                for part in shown(chunk):
+                                    yield part
+                        return
+                    except (Exception, asyncio.CancelledError) as error:
+                        if not services.recovers_from(error):
+                            raise
+                    await asyncio.sleep(_RESTART_SECONDS)
+
+        async def _attempt(
+            self, start: Start, saver: BaseCheckpointSaver[Any] | None, chosen: dict[str, Any], options: dict[str, Any]
+        ) -> AsyncGenerator[Any, None]:
+            thread, batch = thread_of(start.config), Batch(services.database)
+            trace = Recording(services.settings, services.database, thread)
+            async with services.holding(thread), trace.following():
+                if saver := saver and services.saver_for(saver, batch):
+                    start = replace(start, config=with_checkpointer(start.config, saver))
+                    start = await on_thread(start, self, saver, services)
+                async with running(services, batch, start.config, chosen, start.goal) as run:
+                    if saver:
+                        start = await with_named_answer(start, self, saver, run)
+                    chunks = super().astream(start.input, trace.config(start.config), **options)
                     async with aclosing(trace.stream(chunks)) as stream:  # pyright: ignore[reportArgumentType]
                         async for chunk in stream:
-                            for part in shown(chunk):
-                                yield part
+                            yield chunk
                     if saver and not run.goal:  # no node ran
-                        run.result = await _earlier_result(self, config)
+                        state = await state_of(self, saver, start.config)
+                        if not state.next and (result := state.values.get("result")):
+                            run.result = Result.model_validate(result)
 
         async def abulk_update_state(self, config: RunnableConfig, *updates: Any, **options: Any) -> RunnableConfig:  # pyright: ignore[reportIncompatibleMethodOverride]
             services.check_state_edit()
-            with Recording(services.settings, services.database, _thread(config)).alone():
+            with Recording(
+                services.settings, services.database, str(config.get("configurable", {})["thread_id"])
+            ).alone():
                 return await super().abulk_update_state(config, *updates, **options)
 
     become(graph, Retinue)
     return graph
 
 
-def check_goal(text: str) -> None:
-    if not text.strip():
-        raise UsageError("The goal is empty; say what you want done.")
-    if len(text) > MAX_GOAL_CHARS:
-        raise UsageError(f"The goal is over {MAX_GOAL_CHARS:,} characters; put the material in a file and name it.")
-
-
-def _pinned(config: RunnableConfig) -> RunnableConfig:
-    """With a thread and a server's id for the run, and without LangGraph's own switches where a client sent them."""
-    configurable = {"thread_id": str(uuid.uuid4())} | without_client_switches(config.get("configurable", {}))
-    run_id = configurable.get("run_id")
-    metadata = config.get("metadata", {}) | ({"run_id": str(run_id)} if run_id else {})
-    return {**config, "configurable": configurable, "metadata": metadata, "recursion_limit": _NO_RECURSION_LIMIT}
-
-
-def _thread(config: RunnableConfig) -> str:
-    return str(config.get("configurable", {})["thread_id"])
-
-
-def _latest(config: RunnableConfig) -> RunnableConfig:
-    configurable = config.get("configurable", {})
-    return {**config, "configurable": {name: value for name, value in configurable.items() if name not in _ADDRESS}}
-
-
-async def _is_retry(saver: Any, config: RunnableConfig) -> bool:
-    """Whether this run has been here before. Its input, or its fork, must then not be applied again."""
-    if not (run_id := config.get("metadata", {}).get("run_id")):
-        return False
-    latest = await saver.aget_tuple({"configurable": {"thread_id": _thread(config), "checkpoint_ns": ""}})
-    return latest is not None and str(latest.metadata.get("run_id")) == str(run_id)
-
-
-async def _adopted(graph: Graph, config: RunnableConfig, services: GraphServices) -> Goal | None:
-    """The goal of a thread that has a state but never ran, as one that Studio copied or wrote."""
-    if await services.threads.find(_thread(config), services.user_of(config)):
-        return None
-    if not (request := latest_request((await graph.aget_state(_latest(config))).values.get("messages", []))):
-        raise UsageError("This thread has nothing to go on with; send it a goal.")
-    return Goal(request.text, str(request.id))
-
-
-async def _earlier_result(graph: Graph, config: RunnableConfig) -> Result | None:
-    state = await graph.aget_state(_latest(config))
-    return Result.model_validate(result) if not state.next and (result := state.values.get("result")) else None
-
-
-def _chosen(context: Any) -> dict[str, Any]:
-    given = context.model_dump(exclude_unset=True) if isinstance(context, BaseModel) else dict(context or {})
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def read_input(input: Any, services: GraphServices) -> tuple[Any, Goal | None]:
-    """New messages, with ids and with secrets masked before a checkpoint can hold them, and the goal that they set."""
-    if input is None or isinstance(input, Command):
-        return input, None
-    given = (input.get("messages") if isinstance(input, dict) else None) or []
-    try:
-        messages = convert_to_messages(given if isinstance(given, list) else [given])
-    except (ValueError, NotImplementedError):
-        raise UsageError('The input must be {"messages": [{"role": "user", "content": GOAL}]}.') from None
-    messages = [
-        message.model_copy(
-            update={"id": message.id or str(uuid.uuid4()), "content": services.mask.within(message.content)}
-        )
-        for message in messages
-    ]
-    request = latest_request(messages)  # pyright: ignore[reportArgumentType]
-    check_goal(request.text if request else "")
-    assert request is not None
-    return {"messages": messages}, Goal(request.text, str(request.id))
-
-
-async def _named(graph: Graph, command: Command[Any], config: RunnableConfig, run: Run) -> Any:
-    """Tie a bare answer to the interrupt that it was first sent for, so that a server's retry approves nothing else."""
-    answer = command.resume
-    if isinstance(answer, dict) and answer and all(map(is_interrupt_id, answer)):
-        return command
-
-    async def waiting() -> list[str]:
-        return [each.id for each in (await graph.aget_state(config)).interrupts]
-
-    ids = await run.services.journal.once(keys.resumed_by(run=run.id), waiting)
-    if len(ids) > 1:
-        raise UsageError("Several questions are waiting; resume with a map from each interrupt's id to its answer.")
-    return Command(resume=dict.fromkeys(ids, answer), update=command.update, goto=command.goto) if ids else None
+def _options_in(context: Any) -> dict[str, Any]:
+    """A parent's context may be of any type, and have fields of its own."""
+    if isinstance(context, Options):
+        context = context.model_dump(exclude_unset=True)
+    field = context.get if isinstance(context, Mapping) else lambda name: getattr(context, name, None)
+    return {name: value for name in Options.model_fields if (value := field(name)) is not None}

@@ -7,9 +7,12 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ..agent.run import Run
+from ..checkpoints.batch import Batch
 from ..checkpoints.database import Database
+from ..checkpoints.saver import Saver
 from ..checkpoints.sqlite import SqliteDatabase
 from ..checkpoints.threads import Threads, lease_name
 from ..computer.masking import Mask
@@ -60,6 +63,23 @@ class GraphServices:
 
     def check_sandbox(self, kind: str) -> None:
         """Raise `UsageError` if code may not run in this kind of sandbox."""
+
+    @asynccontextmanager
+    async def serving(self, config: RunnableConfig, *, has_saver: bool) -> AsyncIterator[None]:
+        """Surrounds the whole of a run."""
+        yield
+
+    def saver_for(self, given: BaseCheckpointSaver[Any], batch: Batch) -> BaseCheckpointSaver[Any]:
+        """The checkpointer that a run uses. One in Retinue's own database shares the run's transactions."""
+        return given.batched(batch) if isinstance(given, Saver) else given
+
+    def recovers_from(self, error: BaseException) -> bool:
+        """Whether the fault is a passing one, after which the run goes on from its checkpoint as after a crash."""
+        return False
+
+    def is_called_off(self, run_id: str) -> bool:
+        """Whether a run that is being cancelled is to end its commands. If not, they are left to be rejoined."""
+        return False
 
     @asynccontextmanager
     async def holding(self, thread: str) -> AsyncIterator[None]:

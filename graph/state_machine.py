@@ -20,6 +20,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
+from ..agent.new_goal import has_new_goal
 from ..agent.step import Step
 from ..agent.waves import delegations, next_wave
 from ..config.loading import load_settings
@@ -50,7 +51,7 @@ def build_graph(
 ) -> Graph:
     """Retinue as a LangGraph graph, to be run with `ainvoke` or `astream`. Its input is `{"messages": [...]}`.
 
-    Pausing and follow-up goals need a checkpointer, which a LangGraph server supplies itself.
+    Pausing and follow-up goals need a checkpointer, which a LangGraph server or a parent graph supplies itself.
     """
     return build(GraphServices(settings or load_settings(), tools=tools), checkpointer)
 
@@ -68,7 +69,9 @@ def _level(services: GraphServices, depth: int) -> StateGraph[Any, Any, Any, Any
     ends = {"input_schema": GraphInput, "output_schema": GraphOutput} if depth == 0 else {}
     graph = StateGraph(State, context_schema=Options, **ends)
     for node in (memory, planner, poll, tool_executor, goal_verifier, memorize):
-        graph.add_node(node.__name__, _bound(services, node), input_schema=ToolTask if node is tool_executor else State)
+        graph.add_node(
+            node.__name__, _bound(services, node, depth), input_schema=ToolTask if node is tool_executor else State
+        )
     actions = {"tool calls": "tool_executor", "response": "goal_verifier"}
 
     if can_delegate := depth < services.settings.max_depth:
@@ -77,7 +80,7 @@ def _level(services: GraphServices, depth: int) -> StateGraph[Any, Any, Any, Any
 
         async def run_child(state: Delegation, runtime: Runtime[Options]) -> Update:
             # LangGraph finds a subgraph by looking in the node's closure, so `child` must be named here.
-            step = await begin_step(services, "delegate", state, runtime)
+            step = await begin_step(services, "delegate", depth, state, runtime)
             return await delegate(step, state, breaking(child, depth + 1))
 
         graph.add_node("delegate", run_child, input_schema=Delegation)
@@ -89,10 +92,11 @@ def _level(services: GraphServices, depth: int) -> StateGraph[Any, Any, Any, Any
         return _action(state, can_delegate) or "think"
 
     async def after_planner(state: State) -> Any:
-        return "attempts" if "poll" in state["progress"] else _action(state, can_delegate) or "no action"
+        polling = "poll" in state["progress"] and not has_new_goal(state)
+        return "attempts" if polling else _action(state, can_delegate) or "no action"
 
     async def after_verifier(state: State) -> str:
-        return "accepted or failed" if state.get("verdict") else "rejected"
+        return "accepted or failed" if state.get("verdict") and not has_new_goal(state) else "rejected"
 
     graph.add_edge(START, "memory")
     graph.add_conditional_edges("memory", after_memory, {"think": "planner", **actions})
@@ -108,6 +112,8 @@ def _level(services: GraphServices, depth: int) -> StateGraph[Any, Any, Any, Any
 
 def _action(state: State, can_delegate: bool) -> Literal["response"] | list[Send] | None:
     """Whatever the latest reply still calls for."""
+    if has_new_goal(state):
+        return None
     if state["progress"].get("failure"):
         return "response"
     turn = last_turn(state["transcript"])
@@ -122,8 +128,12 @@ def _action(state: State, can_delegate: bool) -> Literal["response"] | list[Send
     return [Send("tool_executor", ToolTask(agent=state["agent"], call=call, siblings=siblings)) for call in wave]
 
 
-def _bound(services: GraphServices, node: Callable[[Step, Any], Awaitable[Update]]) -> Callable[..., Awaitable[Update]]:
+def _bound(
+    services: GraphServices, node: Callable[[Step, Any], Awaitable[Update]], depth: int
+) -> Callable[..., Awaitable[Update]]:
     async def run(state: Any, runtime: Runtime[Options]) -> Update:
-        return await node(await begin_step(services, node.__name__, state, runtime), state)
+        if node in (planner, poll, goal_verifier) and has_new_goal(state):
+            return {}  # the goal was edited at a breakpoint, and the edges lead back to `memory`
+        return await node(await begin_step(services, node.__name__, depth, state, runtime), state)
 
     return run

@@ -13,7 +13,7 @@ from ..agent.planner_request import window_of
 from ..agent.recall import recall_for_turn
 from ..agent.retries import get_model
 from ..agent.step import Step
-from ..messages import Turn, last_turn, note
+from ..messages import Turn, last_turn, merge_messages, note
 from ..state import GoalProgress, State
 
 
@@ -27,7 +27,8 @@ async def memory(step: Step, state: State) -> dict[str, Any]:
     elif turn:
         update = await _after_turn(step, state, turn)
     added, step = update.get("transcript", []), replace(step, agent=update.get("agent", step.agent))
-    changes = await compact(step, [*state.get("transcript", []), *added], update.get("plan", state.get("plan", [])))
+    transcript = merge_messages(state.get("transcript", []), [added]) if added else state.get("transcript", [])
+    changes = await compact(step, transcript, update.get("plan", state.get("plan", [])))
     return update | {"transcript": [*added, *changes]} if changes else update
 
 

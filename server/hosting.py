@@ -3,24 +3,30 @@
 import asyncio
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from fastapi import FastAPI
+from langchain_core.runnables import RunnableConfig
 from langgraph_sdk import Auth
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..changes.kept import keep_instead_of_deleting
-from ..changes.tracking import keep_before_deleting
+from ..changes.tracking import collect_garbage, keep_before_deleting
 from ..checkpoints.database import Database
 from ..computer.computer import Computer
-from ..computer.folders import digest
+from ..computer.folders import digest, remove
 from ..config.thread_settings import with_options
 from ..events import Event
+from ..graph.addresses import thread_of
 from ..graph.run_wrapper import Graph
 from ..graph.services import GraphServices
 from ..settings import LOCAL_USER, Settings
+
+STATELESS = "__retinue_stateless"
+"""In a run's `configurable`: the server will delete the thread when the run ends."""
 
 _LOGGED = {"notice": ("text",), "verdict": ("status",), "pending": ("kind",), "end": ("status", "usage")}
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_-]{0,63}")
@@ -38,9 +44,9 @@ class Parts(NamedTuple):
 class Hosted(GraphServices):
     """Services on a server, where a client never chooses the workspace."""
 
-    def __init__(self, settings: Settings, database: Database | None = None) -> None:
+    def __init__(self, settings: Settings, database: Database | None = None, patience: float = 30) -> None:
         # A cancelled run, or a worker that is shutting down, takes a moment to let go of its thread.
-        super().__init__(settings, database=database, listener=_log, patience=30)
+        super().__init__(settings, database=database, listener=_log, patience=patience)
 
     def settings_of(self, user: str) -> Settings:
         return self.settings
@@ -57,6 +63,27 @@ class Hosted(GraphServices):
         settings = self.chosen(self.placed(thread, user), options)
         await asyncio.to_thread(settings.workspace.mkdir, parents=True, exist_ok=True)
         return settings
+
+    @asynccontextmanager
+    async def serving(self, config: RunnableConfig, *, has_saver: bool) -> AsyncIterator[None]:
+        """A stateless run leaves only what it spent and what it learnt, unless another worker is to take it over."""
+        configurable, ended = config.get("configurable", {}), True
+        try:
+            yield
+        except (asyncio.CancelledError, GeneratorExit):
+            ended = self.is_called_off(str(configurable.get("run_id")))
+            raise
+        finally:
+            if ended and (not has_saver or configurable.get(STATELESS)):
+                await self._discard(thread_of(config), self.user_of(config))
+
+    async def _discard(self, thread: str, user: str) -> None:
+        settings = self.placed(thread, user)
+        await Computer(settings, thread, user).forget()
+        await asyncio.to_thread(remove, settings.workspace)
+        if await self.threads.find(thread, user):
+            await self.threads.delete(thread)
+            await collect_garbage(self.database)
 
     async def forget(self, thread: str, user: str) -> None:
         """Remove Retinue's rows, the processes and the workspace of a thread that the server has deleted.

@@ -2,15 +2,18 @@
 
 import re
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
+from langchain_core.runnables import RunnableConfig
 from langgraph_sdk import Auth
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..errors import UsageError
+from ..errors import RetinueError, UsageError
 from ..graph.state_machine import build
 from ..settings import LOCAL_USER, Settings
 from .hosting import Hosted, Parts, Sweeper, refusal
@@ -28,12 +31,29 @@ def studio(settings: Settings) -> Parts:
             f"Retinue's home or cache is in {watched}, where the agent's files would reload the server; "
             "use `retinue studio`, or add --no-reload."
         )
-    services = Hosted(settings)
+    services = _StudioServices(settings)
     app = FastAPI(title="Retinue", openapi_url=None)
     app.add_middleware(Sweeper, services)
     app.add_middleware(Named, _MAX_REQUEST_BYTES)
     app.add_middleware(_OnlyLocal, shipped_config()["http"]["cors"]["allow_origin_regex"])
     return Parts(build(services), _everyone(), app)
+
+
+class RunError(RetinueError, ValueError):
+    """The server shows its client the message of a `ValueError`, and hides those of errors that it does not know."""
+
+
+class _StudioServices(Hosted):
+    @asynccontextmanager
+    async def serving(self, config: RunnableConfig, *, has_saver: bool) -> AsyncIterator[None]:
+        try:
+            async with super().serving(config, has_saver=has_saver):
+                yield
+        except RetinueError as error:
+            raise RunError(self.mask(str(error))) from error
+
+    def is_called_off(self, run_id: str) -> bool:
+        return True  # there is no other worker to hand a run to
 
 
 def _everyone() -> Auth:

@@ -54,10 +54,12 @@ class ThreadRunner:
         self.graph = build(services, saver)
         self.config: RunnableConfig = {"configurable": {"thread_id": thread}}
         self._options = self._unsent = settings.model_dump(include=set(Options.model_fields))
+        self._enqueued: str | None = None
+        """The id of a goal's message that this runner has stored and not yet started."""
 
     async def start(self, goal: str) -> Result:
         self._unsent = {}
-        return await self._run({"messages": [HumanMessage(goal, id=str(uuid.uuid4()))]}, self._options)
+        return await self._run({"messages": [HumanMessage(goal)]}, self._options)
 
     async def enqueue(self, goal: str, message: str | None = None) -> None:
         """Store a goal for `go_on` to start, in this process or another. `message` is its message's id."""
@@ -66,6 +68,7 @@ class ThreadRunner:
         async with self.services.holding(self.thread):
             goal, message = self.services.mask.within(goal), message or str(uuid.uuid4())
             await self.services.threads.set_goal(self.thread, LOCAL_USER, goal, message, kept(self.settings))
+        self._enqueued = message
 
     async def keep_settings(self) -> None:
         """Store this runner's settings with the thread, for a `go_on` in another process."""
@@ -81,9 +84,9 @@ class ThreadRunner:
                 return await self._again(stored)
             await self.announce(stored)
             return stored.result
-        messages = (await self.graph.aget_state(self.config)).values.get("messages", ())
-        begun = any(message.id == stored.message for message in messages)
-        if begun:
+        ours, self._enqueued = self._enqueued == stored.message and stored.result is None, None
+        messages = () if ours else (await self.graph.aget_state(self.config)).values.get("messages", ())
+        if any(message.id == stored.message for message in messages):
             return await self._run(None, options)
         return await self._run({"messages": [HumanMessage(stored.goal, id=stored.message)]}, self._options)
 

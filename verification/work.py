@@ -25,7 +25,10 @@ async def outside_work(step: Step, state: State) -> dict[str, Any] | None:
     """The `claim` and the `commit` that `retinue verify` was given, if it set this goal."""
     if not step.is_root:
         return None
-    return await step.services.journal.outcome(keys.outside_work(message=state["progress"]["message"]))
+    known, message = step.run.outside_work, state["progress"]["message"]
+    if message not in known:
+        known[message] = await step.services.journal.outcome(keys.outside_work(message=message))
+    return known[message]
 
 
 async def find_work(step: Step, state: State) -> Work:

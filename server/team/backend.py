@@ -62,7 +62,7 @@ class TeamBackend:
     async def resume(self, thread: Thread) -> None:
         state = await self._api.call(thread.owner, "GET", f"/threads/{thread.id}/state")
         if any(message.get("id") == thread.message for message in state["values"].get("messages", ())):
-            await self._run(thread.owner, thread.id, checkpoint={"checkpoint_ns": ""})  # the latest: this is no fork
+            await self._run(thread.owner, thread.id)
         else:
             options = {name: value for name, value in thread.settings.items() if name in Options.model_fields}
             await self._run(thread.owner, thread.id, input=_goal(thread.goal, thread.message), context=options)

@@ -1,8 +1,10 @@
 """Stands before every route of the server, so that none is open because the server forgot to guard it."""
 
+import json
 import re
 from collections.abc import Collection
 from contextlib import AsyncExitStack
+from typing import Any
 from urllib.parse import quote, urlencode
 
 from starlette.datastructures import Headers, QueryParams
@@ -10,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...errors import StorageError
-from ..hosting import refusal
+from ..hosting import STATELESS, refusal
 from ..requests import fields_of, read_body, replayed
-from .admission import Admission
+from .admission import Admission, as_table
 from .identity import NO_TOKEN, Identities
 
 _PUBLIC = ("/health", "/ready", "/live", "/ok", "/info")
@@ -35,7 +37,7 @@ class SignedIn:
             try:
                 user = await self._identities.of_request(Headers(scope=scope))
             except StorageError:
-                return await refusal(503, "The database is out of reach; try again soon.")(scope, receive, send)
+                return await _out_of_reach(scope, receive, send)
             if not user:
                 return await refusal(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
             scope["retinue.user"] = user
@@ -67,9 +69,11 @@ class Admitted:
             try:
                 body = await read_body(scope, receive, self._max_bytes)
                 if scope["method"] == "POST":
-                    await self._admit(scope["retinue.user"], scope["path"], body, place)
+                    body = await self._admit(scope["retinue.user"], scope["path"], body, place)
             except HTTPException as error:
                 return await refusal(error.status_code, error.detail, error.headers)(scope, receive, send)
+            except StorageError:
+                return await _out_of_reach(scope, receive, send)
 
             async def placed(message: Message) -> None:
                 await place.aclose()  # once the server answers, the run is on its books
@@ -77,7 +81,8 @@ class Admitted:
 
             return await self._app(scope, replayed(body, receive), placed)
 
-    async def _admit(self, user: str, path: str, body: bytes, place: AsyncExitStack) -> None:
+    async def _admit(self, user: str, path: str, body: bytes, place: AsyncExitStack) -> bytes:
+        """Returns the body that the server is to read."""
         if _OTHER_WAYS_TO_RUN.fullmatch(path):
             raise HTTPException(403, "This server starts runs one at a time, through /threads/ID/runs.")
         if _WRITES_STATE.fullmatch(path) and any(map(fields_of(body).get, ("values", "as_node", "supersteps"))):
@@ -86,10 +91,29 @@ class Admitted:
             fields = fields_of(body)
             if "/commands" in path.removeprefix(f"/threads/{found[1]}"):
                 if fields.get("method") not in ("run.start", "input.respond"):
-                    return
+                    return body
                 fields = fields["params"] if isinstance(fields.get("params"), dict) else {}
+            elif fields:
+                body = json.dumps(_completed(fields, has_thread=found[1] is not None)).encode()
             self._admission.check(user, fields)
-            await place.enter_async_context(self._admission.place(user, found[1]))
+            replaces = fields.get("multitask_strategy") in ("interrupt", "rollback")
+            await place.enter_async_context(self._admission.place(user, found[1], replaces=replaces))
+        return body
+
+
+def _completed(run: dict[str, Any], *, has_thread: bool) -> dict[str, Any]:
+    """A stateless run is marked as one. One with no input goes on from the latest checkpoint, as it does in Studio."""
+    if has_thread:
+        given = any(run.get(name) is not None for name in ("input", "command", "checkpoint", "checkpoint_id"))
+        return run if given else run | {"checkpoint": {"checkpoint_ns": ""}}
+    if run.get("on_completion") == "keep":
+        return run
+    config = as_table(run.get("config"))
+    return run | {"config": {**config, "configurable": {**as_table(config.get("configurable")), STATELESS: True}}}
+
+
+async def _out_of_reach(scope: Scope, receive: Receive, send: Send) -> None:
+    await refusal(503, "The database is out of reach; try again soon.", {"Retry-After": "2"})(scope, receive, send)
 
 
 def _move_token(scope: Scope) -> None:

@@ -1,11 +1,19 @@
 """The graph's services where clients are not trusted."""
 
+import asyncio
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
+from ...checkpoints.batch import Batch
+from ...checkpoints.database import Database, Outage
+from ...checkpoints.patience import PatientDatabase
+from ...checkpoints.postgres_leases import EVICTED
 from ...errors import UsageError
+from ...graph.internals import aegra_is_cancelling, is_aegras
 from ...settings import Settings
 from ..hosting import Hosted
 from .ceilings import for_user, within
@@ -13,6 +21,27 @@ from .readiness import NO_SANDBOX
 
 
 class TeamServices(Hosted):
+    def __init__(self, settings: Settings, database: Database) -> None:
+        # Only one run a thread is admitted, so whoever holds it is letting go, or is this same run on another worker.
+        super().__init__(settings, PatientDatabase(database), patience=math.inf)
+
+    def saver_for(self, given: BaseCheckpointSaver[Any], batch: Batch) -> BaseCheckpointSaver[Any]:
+        if not is_aegras(given):
+            return given
+        from ...checkpoints.postgres_saver import batched
+
+        return batched(given, batch)
+
+    def recovers_from(self, error: BaseException) -> bool:
+        if not (task := asyncio.current_task()):
+            return False
+        if isinstance(error, asyncio.CancelledError):  # the server's own lease decides which worker keeps the run
+            return EVICTED in error.args and task.uncancel() == 0
+        return isinstance(error, Outage) and not task.cancelling()
+
+    def is_called_off(self, run_id: str) -> bool:
+        return aegra_is_cancelling(run_id)
+
     def user_of(self, config: RunnableConfig) -> str:
         # The server puts an object here. Whatever a client sends is JSON, which has no attributes.
         user = getattr(config.get("configurable", {}).get("langgraph_auth_user"), "identity", None)

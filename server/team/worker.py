@@ -5,10 +5,11 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+from ...checkpoints.patience import patiently
 from ...checkpoints.postgres import PostgresDatabase
 from ...checkpoints.tokens import Tokens
 from ...config.loading import load_settings
-from ...graph.internals import aegra_app, set_up_aegra
+from ...graph.internals import aegra_app, set_up_aegra, steady_aegra
 from ...settings import Settings
 from ..launch import check_port, write_config
 from . import readiness
@@ -18,6 +19,7 @@ _AEGRA_DEFAULTS = {
     "BG_JOB_TIMEOUT_SECS": str(365 * 24 * 3600),  # a goal's time is limited by `max_time`
     "BG_JOB_MAX_RETRIES": "20",  # a run of days may outlive several workers
     "WORKER_DRAIN_TIMEOUT": "3",  # another worker rejoins a run where it is, so waiting gains little
+    "STUCK_PENDING_THRESHOLD_SECONDS": "10",  # a run that Redis forgot is then queued again
     "ENV_MODE": "PRODUCTION",  # one JSON object a line
     "LOG_EXCLUDE_PATHS": "/health,/ready,/live",
 }
@@ -38,6 +40,7 @@ def serve(host: str, port: int, jobs: int, limits: Mapping[str, int]) -> None:
     config = {"AEGRA_CONFIG": str(write_config(settings.cache / "serve"))}
     os.environ |= _AEGRA_DEFAULTS | config | dict(settings.environment) | stores | fixed | sizes
     asyncio.run(_prepare(settings))
+    steady_aegra(patiently)
     uvicorn.run(
         aegra_app(),
         host=host,

@@ -35,13 +35,16 @@ async def test_work_and_leases_go_on_after_the_connections_are_cut(store, postgr
 
 
 @pytest.mark.needs("initdb", "pgvector")
-async def test_a_holder_stops_when_its_lease_went_to_another_meanwhile(store, postgres_url):
-    holding = asyncio.Event()
+@pytest.mark.parametrize("at_work", [False, True], ids=["idle", "at_its_next_transaction"])
+async def test_a_holder_stops_when_its_lease_went_to_another_meanwhile(store, postgres_url, monkeypatch, at_work):
+    holding, lost = asyncio.Event(), asyncio.Event()
+    monkeypatch.setattr("retinue.checkpoints.postgres_leases._LOOK_SECONDS", 1000 if at_work else 0.05)
 
     async def hold():
         async with store.lease("t"):
             holding.set()
-            await asyncio.Event().wait()
+            await lost.wait()
+            await (Journal(store, "t").outcome("next") if at_work else asyncio.Event().wait())
 
     holder = asyncio.create_task(hold())
     await holding.wait()
@@ -52,6 +55,7 @@ async def test_a_holder_stops_when_its_lease_went_to_another_meanwhile(store, po
             await asyncio.sleep(0.01)
         operator.execute(CUT)
         await taken
+        lost.set()
         await asyncio.wait([holder])
     assert holder.cancelled()
 

@@ -39,7 +39,7 @@ def config_seen(*, nested):
 
 def test_a_node_finds_the_checkpointer_of_its_graph():
     config, saver = config_seen(nested=True)
-    assert internals.inherited_checkpointer(config) is saver
+    assert internals.checkpointer_of(config, None) is saver
 
 
 def test_langgraphs_own_keys_are_those_that_a_client_may_not_send():
@@ -85,9 +85,9 @@ def test_the_run_wrapper_survives_the_copies_that_servers_make():
 @pytest.mark.needs("retinue-server")
 def test_aegra_has_all_that_is_imported_from_it():
     source = Path(internals.__file__).read_text()
-    imports = set(re.findall(r"from aegra_api\S+ import \w+", source))
-    calls = set(re.findall(r"db_manager\.\w+", source))
-    assert (len(imports), len(calls)) == (4, 3)
+    imports = set(re.findall(r"from aegra_api\S+ import [\w, ]*\w", source))
+    calls = set(re.findall(r"\b(?:db_manager|run_executor|run_waiters|worker_executor|active_runs)\.[\w.]+", source))
+    assert (len(imports), len(calls)) == (6, 9)
     python = Path(shutil.which("retinue-server")).resolve().with_name("python")
     done = subprocess.run([python, "-c", "\n".join([*imports, *calls])], cwd="/", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

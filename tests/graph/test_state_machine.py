@@ -8,6 +8,7 @@ from scripted import call, in_turn, shell
 
 import retinue
 from retinue import UsageError, build_graph, load_settings
+from retinue.checkpoints.threads import Threads
 
 CONFIG = {"configurable": {"thread_id": "t"}}
 GOAL = {"messages": [{"role": "user", "content": "Job"}]}
@@ -52,7 +53,7 @@ async def test_a_bare_answer_that_a_server_sends_again_approves_nothing_else(gra
     first = await graph.ainvoke(GOAL, CONFIG)
     assert first["__interrupt__"][0].value["action_requests"][0]["args"]["path"] == "a"
     for _ in range(2):
-        await graph.ainvoke(Command(resume="yes"), CONFIG | {"metadata": {"run_id": "one-run"}})
+        await graph.ainvoke(Command(resume="yes"), {"configurable": {"thread_id": "t", "run_id": "one-run"}})
     assert [path.name for path in workspace.iterdir()] == ["a"]
 
     edit = {"type": "edit", "edited_action": {"name": "write_file", "args": {"path": "c", "content": ""}}}
@@ -107,3 +108,23 @@ async def test_disk_grows_linearly_with_steps(run, server, tmp_path):
 
     none, some, more = [await disk(steps) for steps in (0, 20, 80)]
     assert more - none < 5 * (some - none)
+
+
+@pytest.mark.parametrize(
+    ("id", "extra"), [("same", {}), (None, {"metadata": {"run_id": "same"}})], ids=["message_id", "run_id"]
+)
+async def test_a_goal_runs_although_an_id_was_used_before(graph, server, workspace, id, extra):
+    server.script = lambda asked: respond() if asked.turn % 2 else shell("echo ran >> log")
+    for _ in range(2):
+        output = await graph.ainvoke({"messages": [{"role": "user", "content": "Job", "id": id}]}, CONFIG | extra)
+    assert (workspace / "log").read_text() == "ran\nran\n"
+    assert [message.type for message in output["messages"]] == ["human", "ai"] * 2
+
+
+@pytest.mark.parametrize("node", ["tool_executor", "goal_verifier", "memorize"])
+async def test_a_goal_that_is_edited_at_a_breakpoint_takes_the_old_ones_place(graph, server, database, node):
+    server.script = lambda asked: respond(str("New job" in asked.text)) if asked.turn else shell("true")
+    (request,) = (await graph.ainvoke(GOAL, CONFIG, interrupt_before=[node]))["messages"]
+    await graph.aupdate_state(CONFIG, {"messages": [request.model_copy(update={"content": "New job"})]})
+    assert (await graph.ainvoke(None, CONFIG))["result"]["answer"] == "True"
+    assert (await Threads(database).get("t", "local")).goal == "New job"

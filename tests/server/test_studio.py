@@ -1,5 +1,6 @@
 """The calls that Studio's page makes, against a real `langgraph dev` with its detector of blocking calls on."""
 
+import asyncio
 import re
 import shutil
 import sys
@@ -7,8 +8,15 @@ import uuid
 
 import httpx
 import pytest
+from computers import running
 from daemons import CHECKOUT, Daemon, environment, free_port, studio
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.pregel.remote import RemoteGraph
+from langgraph.types import Command
 from langgraph_sdk import get_client
+from mcp import ClientSession
+from mcp.client.streamable_http import streamable_http_client
 from roles import cast, delegate, respond, verdict
 from scripted import Say, ScriptedServer, call, in_turn, keep, shell, together
 
@@ -146,6 +154,90 @@ async def test_a_breakpoint_an_edit_and_a_fork_inside_a_subordinate(client, thre
 
     await client.runs.wait(thread, "retinue", checkpoint=inner["checkpoint"])
     assert (files / "log").read_text() == "edited\nfirst\n"
+
+
+async def test_a_goal_that_is_edited_before_the_planner_is_the_one_that_runs(client, thread, model):
+    model.script = lambda asked: respond(" ".join(re.findall(r"Write \w+", asked.text.partition(asked.texts[0])[2])))
+    await client.runs.wait(thread, "retinue", input=goal("Write apples"), context=QUICK, interrupt_before=["planner"])
+    (request,) = (await client.threads.get_state(thread))["values"]["messages"]
+    await client.threads.update_state(thread, {"messages": [request | {"content": "Write pears"}]})
+    assert (await client.runs.wait(thread, "retinue"))["result"]["answer"] == "Write pears"
+
+
+@pytest.mark.parametrize("strategy", ["interrupt", "rollback"])
+async def test_double_texting_ends_the_old_command(client, thread, model, strategy):
+    def script(asked):
+        if "Another" not in asked.text:
+            return shell(f"exec -a {thread}-old sleep 300")
+        return respond(asked.last) if asked["messages"][-1]["role"] == "tool" else shell("echo free")
+
+    model.script = script
+    await client.runs.create(thread, "retinue", input=goal(), context=QUICK)
+    while not running(f"{thread}-old"):
+        await asyncio.sleep(0.05)
+    output = await client.runs.wait(
+        thread, "retinue", input=goal("Another"), context=QUICK, multitask_strategy=strategy
+    )
+    assert (output["result"]["answer"].strip(), running(f"{thread}-old")) == ("free", [])
+
+
+@pytest.mark.parametrize(
+    ("context", "words"), [({"budget": -1}, "`budget` is wrong"), ({"persona": "develper"}, "develper")]
+)
+async def test_a_wrong_option_is_explained(client, thread, context, words):
+    with pytest.raises(Exception, match=words):
+        await client.runs.wait(thread, "retinue", input=goal(), context=context)
+
+
+async def test_the_mcp_endpoint_runs_a_goal_and_being_stateless_leaves_nothing(url, model, folder):
+    model.script = cast([shell("echo 1 > a"), respond("Made it.")], verifier=[shell("cat a"), verdict("accepted")])
+
+    def left():
+        return [path for kind in ("workspaces", "computers", "kept") for path in (folder / "home" / kind).glob("*")]
+
+    before = left()
+    async with streamable_http_client(f"{url}/mcp") as (read, write, *_), ClientSession(read, write) as session:
+        await session.initialize()
+        assert "retinue" in [each.name for each in (await session.list_tools()).tools]
+        (said,) = (await session.call_tool("retinue", goal())).content
+    assert ("Made it." in said.text, "'status': 'achieved'" in said.text, left()) == (True, True, before)
+
+
+async def test_the_a2a_endpoint_runs_a_goal_and_passes_on_a_question(client, url, model):
+    model.script = lambda asked: respond(asked.results[-1]) if asked.turn else call("ask_user", question="Colour?")
+    (assistant,) = await client.assistants.search(graph_id="retinue", metadata={"created_by": "system"})
+
+    async def send(part, **task):
+        message = {"role": "user", "parts": [part], "messageId": str(uuid.uuid4()), **task}
+        call = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": message, "context": QUICK}}
+        reply = await client.http.post(
+            f"/a2a/{assistant['assistant_id']}", json=call, headers={"accept": "application/json"}
+        )
+        return reply["result"]
+
+    task = await send({"kind": "text", "text": "Paint it"})
+    assert (task["status"]["state"], "Colour?" in str(task)) == ("input-required", True)
+    task = await send({"kind": "data", "data": {"resume": "Teal"}}, taskId=task["id"], contextId=task["contextId"])
+    assert (task["status"]["state"], "Teal" in task["artifacts"][0]["parts"][0]["text"]) == ("completed", True)
+
+
+async def test_the_messages_stream_has_the_answer_as_it_is_written(client, thread, model):
+    model.script = in_turn(respond("Hello there, and welcome to this thread."))
+    parts = client.runs.stream(thread, "retinue", input=goal("Hi"), stream_mode="messages")
+    first, whole = [part.data[0]["content"] async for part in parts if part.event == "messages/partial"]
+    assert whole == "Hello there, and welcome to this thread." != first
+    assert whole.startswith(first)
+
+
+async def test_a_remote_graph_pauses_its_parent_and_repeats_nothing(client, thread, model, files):
+    model.script = in_turn(shell("echo once >> log"), call("ask_user", question="Colour?"), respond("Painted."))
+    remote, config = RemoteGraph("retinue", client=client), {"configurable": {"thread_id": thread, **QUICK}}
+    parent = StateGraph(MessagesState).add_node("work", remote).add_edge(START, "work").compile(InMemorySaver())
+    (waiting,) = (await parent.ainvoke(goal(), config))["__interrupt__"]
+    assert waiting.value["pending"]["text"] == "Colour?"
+    await remote.ainvoke(Command(resume={waiting.id: "Teal"}), config)
+    asked, answer = (await parent.ainvoke(None, config))["messages"]
+    assert (asked.text, answer.text[:8], (files / "log").read_text()) == ("Do the job", "Painted.", "once\n")
 
 
 async def test_a_thread_can_have_any_name(client, model):

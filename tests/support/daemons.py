@@ -17,6 +17,7 @@ import httpx
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 _FOREIGN = ("RETINUE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_API", "AZURE_", "LANGSMITH_", "LANGCHAIN_", "PG", "DATABASE_")
+READY = "eady to accept connections"  # as both PostgreSQL and Redis log it
 _TURNS = itertools.count(secrets.randbelow(500))
 
 
@@ -49,11 +50,17 @@ class Daemon:
     def __init__(self, command, log, port, *, ending=signal.SIGTERM, **options):
         self.log, self.port, self._ending = Path(log), port, ending
         self.url = f"http://127.0.0.1:{port}"
+        self._command, self._options = list(map(str, command)), options
+        self.start()
+
+    def start(self):
         with self.log.open("ab") as output:
+            self._log_start = output.tell()
             self.process = subprocess.Popen(
-                list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                start_new_session=True, **options,
+                self._command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                start_new_session=True, **self._options,
             )  # fmt: skip
+        return self
 
     def until(self, ready, seconds=150):
         deadline = time.monotonic() + seconds
@@ -63,7 +70,7 @@ class Daemon:
         return self
 
     def until_logged(self, words):
-        return self.until(lambda: words in self.log.read_text())
+        return self.until(lambda: words.encode() in self.log.read_bytes()[self._log_start :])
 
     def until_served(self, path):
         def answers():
@@ -76,7 +83,10 @@ class Daemon:
         return self
 
     def __exit__(self, *_):
-        self.process.send_signal(self._ending)
+        self.stop()
+
+    def stop(self, ending=None):
+        self.process.send_signal(ending or self._ending)
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(30)
         with suppress(ProcessLookupError):
@@ -86,7 +96,19 @@ class Daemon:
 
 @contextmanager
 def postgres(*options):
-    """Yields its address. PostgreSQL refuses to run as root, so there it runs as nobody."""
+    with postgres_daemon(*options) as daemon:
+        yield daemon.url
+
+
+@contextmanager
+def redis(password="redis-password"):
+    with redis_daemon(password) as daemon:
+        yield daemon.url
+
+
+@contextmanager
+def postgres_daemon(*options):
+    """PostgreSQL refuses to run as root, so there it runs as nobody."""
     user = {"user": 65534, "group": 65534} if os.geteuid() == 0 else {}
     port, password = free_port(), secrets.token_hex(8)
     with tempfile.TemporaryDirectory() as name:
@@ -100,18 +122,18 @@ def postgres(*options):
         )
         command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", *options]
         with Daemon(command, folder / "log", port, ending=signal.SIGINT, cwd=folder, **user) as daemon:
-            daemon.until_logged("ready to accept connections")
-            yield f"postgresql://retinue:{password}@127.0.0.1:{port}/postgres"
+            daemon.url = f"postgresql://retinue:{password}@127.0.0.1:{port}/postgres"
+            yield daemon.until_logged(READY)
 
 
 @contextmanager
-def redis(password="redis-password"):
+def redis_daemon(password="redis-password"):
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--requirepass", password]
         with Daemon(command, Path(folder, "log"), port, cwd=folder) as daemon:
-            daemon.until_logged("Ready to accept connections")
-            yield f"redis://{f':{password}@' if password else ''}127.0.0.1:{port}"
+            daemon.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{port}"
+            yield daemon.until_logged(READY)
 
 
 def studio(folder, env):

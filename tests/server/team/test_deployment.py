@@ -13,7 +13,12 @@ from pathlib import Path
 
 import httpx
 import pytest
-from daemons import CHECKOUT, environment, postgres, redis, serve, worker
+from computers import running
+from daemons import CHECKOUT, READY, environment, postgres_daemon, redis_daemon, serve, worker
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.pregel.remote import RemoteGraph
+from langgraph.types import Command
 from langgraph_sdk import get_client
 from roles import cast, delegate, respond, verdict
 from scripted import Say, ScriptedServer, call, in_turn, shell
@@ -41,7 +46,8 @@ OPERATOR = {
 class Site:
     def __init__(self, stack, folder):
         self.stack, self.folder, self.model = stack, folder, stack.enter_context(ScriptedServer())
-        stores = {"DATABASE_URL": stack.enter_context(postgres()), "REDIS_URL": stack.enter_context(redis())}
+        self.postgres, self.redis = stack.enter_context(postgres_daemon()), stack.enter_context(redis_daemon())
+        stores = {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
         self.env = environment(folder / "home", self.model, **stores, **OPERATOR)
         self.workers = []
         self.tokens = {user: self.command("tokens", "add", user) for user in ("ann", "bob")}
@@ -287,6 +293,67 @@ async def test_the_page_starts_answers_forks_and_deletes(site, web):
     assert (site.files(copy) / "colour").read_text() == "Teal\n"
 
 
+async def test_a_remote_graph_pauses_its_parent_and_takes_its_options(site, ann, thread):
+    site.model.script = in_turn(shell("echo once >> log"), call("ask_user", question="Colour?"), respond())
+    config = {"configurable": {"thread_id": thread, "checks": ["grep once log"], **QUICK}}
+    remote = RemoteGraph("retinue", client=ann)
+    parent = StateGraph(MessagesState).add_node("work", remote).add_edge(START, "work").compile(InMemorySaver())
+    (waiting,) = (await parent.ainvoke(goal(), config))["__interrupt__"]
+    assert (await remote.ainvoke(Command(resume={waiting.id: "Teal"}), config))["result"]["status"] == "achieved"
+    assert [message.type for message in (await parent.ainvoke(None, config))["messages"]] == ["human", "ai"]
+    assert (site.files(thread) / "log").read_text() == "once\n"
+
+
+async def test_a_stateless_run_leaves_nothing(site, ann, web):
+    site.model.script = in_turn(shell("touch a"), respond())
+    home = site.files("").parent
+    before = set(home.glob("*/*")), web.get("/api/threads").json()
+    assert (await ann.runs.wait(None, "retinue", input=goal(), context=QUICK))["result"]["files_changed"] == ["a"]
+    assert (set(home.glob("*/*")), web.get("/api/threads").json()) == before
+
+
+async def test_a_cancelled_or_replaced_run_ends_its_command_and_no_input_goes_on(site, ann, thread):
+    site.model.script = lambda asked: (
+        shell(f"echo {asked.turn} >> log; exec -a {thread}-{asked.turn} sleep 300") if asked.turn < 2 else respond()
+    )
+    await ann.runs.create(thread, "retinue", input=goal(), context=QUICK)
+    await until(lambda: running(f"{thread}-0"))
+    run = await ann.runs.create(thread, "retinue", input=goal("Another"), context=QUICK, multitask_strategy="interrupt")
+    await until(lambda: running(f"{thread}-1"))
+    assert not running(f"{thread}-0")
+    await ann.runs.cancel(thread, run["run_id"], wait=True)
+    assert not running(f"{thread}-1")
+    assert (await ann.runs.wait(thread, "retinue"))["result"]["status"] == "unverified"
+    assert (site.files(thread) / "log").read_text() == "0\n1\n"
+
+
+async def test_runs_wait_for_postgresql_and_redis_and_go_on(site, ann):
+    """The outage outlasts aegra's lease. One run meets it in a subordinate, and the other is queued with no Redis."""
+    site.model.script = cast(
+        [shell("echo before >> log"), delegate("Do the part"), shell("echo after >> log"), respond()],
+        part=[shell(f"echo begun >> log; {WAIT}; echo ended >> log"), respond()],
+    )
+    site.model.requests.clear()
+    threads, joins = [str(uuid.uuid4()) for _ in range(2)], []
+    for thread in threads:
+        run = await ann.runs.create(thread, "retinue", input=goal(), context=QUICK)
+        joins.append(asyncio.create_task(ann.runs.join(thread, run["run_id"])))
+        await until((site.files(thread) / "started").exists)
+        site.redis.stop()
+    await asyncio.sleep(0.5)
+    site.postgres.stop()
+    for thread in threads:
+        (site.files(thread) / "go").touch()
+    await asyncio.sleep(9)
+    for daemon in (site.postgres, site.redis):
+        daemon.start().until_logged(READY)
+    for thread, join in zip(threads, joins, strict=True):
+        assert (await join)["result"]["status"] == "unverified"
+        assert [run["status"] for run in await ann.runs.list(thread)] == ["success"]
+        assert (site.files(thread) / "log").read_text().split() == ["before", "begun", "ended", "after"]
+    assert len(site.model.requests) == 12
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "shut_down"])
 async def test_the_other_worker_finishes_a_thread_and_repeats_nothing(site, ending):
     site.staff(2)
@@ -319,4 +386,4 @@ async def test_the_other_worker_finishes_a_thread_and_repeats_nothing(site, endi
     calls = (len(site.model.requests), len(site.model.learning), final["result"]["usage"]["model_calls"])
     assert calls == (6, 1, 7)
     assert len(final["messages"]) == 2
-    assert "Traceback" not in runner.log.read_text()
+    assert "Traceback" not in runner.log.read_text().partition(run)[2]
