@@ -1,5 +1,6 @@
 """Fits a transcript to its model's window. It cuts deep and seldom, because each cut costs the prompt cache."""
 
+import operator
 from collections.abc import Sequence
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
@@ -7,7 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from ..checkpoints import keys
 from ..errors import RetinueError, StorageError
 from ..messages import excerpt, kind_of
-from ..models.chat import ChatModel, Request
+from ..models.chat import ChatModel, Request, ToolSpec
 from ..state import PlanStep
 from .model_call import ask_model
 from .planner_request import input_limit, planner_request
@@ -16,8 +17,11 @@ from .step import Step
 from .transcript_cut import Cut, choose_cut, size
 
 _CUT_AT = 0.9  # leaves room for a rejection, which goes straight to the planner
+_LOOK_CLOSELY_AT = 0.85
 _CUT_TO = 0.45
 _DIGEST = 0.12
+_ANY_TOOL = (ToolSpec("tool", "", {}),)  # calls are written differently in a request that has no tools
+_NO_MESSAGES = Request("", [], _ANY_TOOL)
 
 
 async def compact(
@@ -25,7 +29,9 @@ async def compact(
 ) -> list[AnyMessage | RemoveMessage]:
     """The changes that make the planner's next request fit. Usually there are none."""
     model = await get_model(step, step.model_name)
-    room = characters_allowed(model, planner_request(step, model, transcript), input_limit(step, model))
+    limit = input_limit(step, model)
+    near = _running_estimate(step, model, transcript) > limit * _LOOK_CLOSELY_AT
+    room = characters_allowed(model, planner_request(step, model, transcript), limit) if near else None
     if room is None:
         return []
     cut = choose_cut(transcript, target=int(room * _CUT_TO), limit=int(room * (_CUT_AT - _DIGEST)) - 400)
@@ -36,6 +42,18 @@ async def compact(
     await step.notice(f"{len(cut.dropped)} older messages were moved out of the window; they stay searchable.")
     outline = [] if summary else cut.outline(digest_room)
     return cut.update(step.render("notes/digest", plan=plan, summary=summary, outline=outline))
+
+
+def _running_estimate(step: Step, model: ChatModel, transcript: list[AnyMessage]) -> int:
+    """The tokens of the planner's request. While the transcript only grows, only what is new is rendered."""
+    path, basis = step.agent["path"], (model.profile, step.agent)
+    known_basis, known, tokens = step.run.estimates.get(path, (None, [], 0))
+    if known_basis == basis and len(known) <= len(transcript) and all(map(operator.is_, known, transcript)):
+        tokens += model.estimate(Request("", transcript[len(known) :], _ANY_TOOL)) - model.estimate(_NO_MESSAGES)
+    else:
+        tokens = model.estimate(planner_request(step, model, transcript))
+    step.run.estimates[path] = basis, list(transcript), tokens
+    return tokens
 
 
 def characters_allowed(model: ChatModel, request: Request, limit: int) -> int | None:

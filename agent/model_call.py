@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage
@@ -20,10 +21,15 @@ from .step import Step
 _SHORTEST_USEFUL_REPLY = 256
 
 
-async def ask_model(step: Step, name: str | None, request: Request, *, purpose: str, key: str = "") -> Reply:
-    """`key` is the reply's in the journal, by default the step's. Ids come from it, as a provider's may repeat."""
+async def ask_model(
+    step: Step, name: str | None, request: Request, *, purpose: str, key: str = "", unpaid: bool = False
+) -> Reply:
+    """`key` is the reply's in the journal, by default the step's. Ids come from it, as a provider's may repeat.
+
+    `unpaid` says that the caller has just found no reply there.
+    """
     key = key or step.key
-    stored = await step.services.journal.outcome(key)
+    stored = None if unpaid else await step.services.journal.outcome(key)
     if stored is None:
         stored = await with_retries(step, name, lambda model: _attempt(step, key, model, request, purpose))
     reply = Reply(AIMessage(**stored["message"]), fault=stored["fault"], detail=stored["detail"])
@@ -50,7 +56,8 @@ async def _attempt(step: Step, key: str, model: ChatModel, request: Request, pur
         stored = services.mask.within(_stored(reply, key)) | {"model": model.profile.name}
         tokens = reply.tokens
         used = Usage(model_calls=1, input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=model.cost(tokens))
-        await services.ledger.settle(reservation, used, lambda sql: services.journal.record(sql, key, stored))
+        record_reply = partial(services.journal.record, key=key, outcome=stored)
+        services.batch.later(lambda sql: services.ledger.record(sql, reservation, used, record_reply))  # with `usage`
         trace_exchange(key, request, reply, used.cost_usd, start)
         return stored
 

@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
+from langchain_core.messages import AnyMessage
+
 from ..checkpoints import keys
 from ..computer.computer import Computer
 from ..results import Pending, Result
@@ -36,6 +38,8 @@ class Run:
     down_until: dict[str, float] = field(default_factory=dict)
     pending: dict[str, Pending] = field(default_factory=dict)
     result: Result | None = None
+    estimates: dict[str, tuple[object, list[AnyMessage], int]] = field(default_factory=dict)
+    """For each agent: what its last request's size depends on, the transcript that was counted, and the tokens."""
     outside_work: dict[str, Any] = field(default_factory=dict)
     """What the journal has for each goal's message. It is written before the goal starts, so it is read once."""
 

@@ -32,7 +32,7 @@ class Capture:
         known_at: float,
         wanted: Callable[[str, FileState], bool] = lambda path, entry: False,
     ) -> None:
-        self._workspace, self._limits, self._baseline, self._wanted = workspace, limits, baseline, wanted
+        self.workspace, self._limits, self._baseline, self._wanted = workspace, limits, baseline, wanted
         self._known, self._known_at = known, int(known_at * 1e9)
         self.taken = time.time()
         self._survey = Survey(workspace, limits, baseline)
@@ -43,7 +43,7 @@ class Capture:
         self._survey.take(workspace_too=workspace_too)
         self._pinned = set(self.manifest.pinned)
         entries, room = self.manifest.entries, {False: self._limits.total_bytes, True: self._limits.ignored_bytes}
-        secrets = [secret for secret in self._workspace.secrets if len(secret) >= _SHORTEST_SECRET]
+        secrets = [secret for secret in self.workspace.secrets if len(secret) >= _SHORTEST_SECRET]
         unread, unsettled = [], set()
         for path, entry in entries.items():
             known = self._known.get(path)
@@ -67,7 +67,7 @@ class Capture:
             spare = entry.size <= room[entry.ignored] and not self._survey.late
             if not (spare or path in unsettled or self._guarded(path) or self._wanted(path, entry)):
                 continue
-            data = content(self._workspace.real_root, path, entry)
+            data = content(self.workspace.real_root, path, entry)
             if data is None or any(secret in data for secret in secrets):
                 continue
             digest = digest_of(data)
@@ -81,7 +81,7 @@ class Capture:
 
     def changed_since(self) -> list[str]:
         """Where another look might find something else. Any change moves the change time of a file or of its folder."""
-        root, taken = f"{self._workspace.real_root}/", int(self.taken * 1e9)
+        root, taken = f"{self.workspace.real_root}/", int(self.taken * 1e9)
         return [
             path
             for path, touched in self._survey.touched.items()

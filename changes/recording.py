@@ -203,7 +203,9 @@ class Recorder:
             return (whole and path in baseline.entries) or (is_users and entry.touched > (since - 2) * 1e9)
 
         limits = self._limits if whole else replace(self._limits, total_bytes=_QUICK_BYTES, ignored_bytes=_QUICK_BYTES)
-        capture = Capture(Workspace(self.settings), limits, baseline, known, since, wanted)
+        same_walls = last and not whole and last.capture.workspace.settings is self.settings  # slow to work out
+        workspace = last.capture.workspace if last and same_walls else Workspace(self.settings)
+        capture = Capture(workspace, limits, baseline, known, since, wanted)
         if last and changed and not whole:
             capture.build_on(last.capture, changed, now)
         await self._fill(capture)

@@ -12,6 +12,9 @@ Dialect = Literal["sqlite", "postgres"]
 P = ParamSpec("P")
 T = TypeVar("T")
 
+EVICTED = "The lease has gone to another worker."
+"""The message with which a lease's holder is cancelled."""
+
 
 class Outage(StorageError):
     """The connection to the database was lost. A transaction that was committing may or may not have been stored."""

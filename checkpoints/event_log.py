@@ -13,14 +13,13 @@ class EventLog(ThreadTable):
     def append(self, sql: Sql, event: Event) -> int | None:
         """Return the event's number, or nothing if it was already there."""
         sql.lock(f"events:{self.thread}")
-        last = sql.rows("SELECT COALESCE(MAX(number), 0) AS number FROM events WHERE thread = ?", self.thread)
-        number = last[0]["number"] + 1
         data = event.data | {"private": True} if event.private else event.data  # the table has no column for it
-        added = sql.execute(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(self.thread, number, event.key, event.time, event.agent, event.kind, json.dumps(data)),
+        added = sql.row(
+            "INSERT INTO events VALUES (?, (SELECT COALESCE(MAX(number), 0) + 1 FROM events WHERE thread = ?), "
+            "?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number",
+            *(self.thread, self.thread, event.key, event.time, event.agent, event.kind, json.dumps(data)),
         )
-        return number if added else None
+        return added["number"] if added else None
 
     @reads
     def after(self, sql: Sql, number: int = 0, limit: int = 10**9) -> list[Event]:

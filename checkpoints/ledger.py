@@ -79,8 +79,7 @@ class Ledger(Table):
         )
         return Reservation(rows[0]["id"], amount)
 
-    @writes
-    def settle(
+    def record(
         self, sql: Sql, reservation: Reservation, used: Usage, also: Callable[[Sql], None] | None = None
     ) -> None:
         """Enter what a call really took. `also` is stored with it or not at all."""
@@ -91,6 +90,8 @@ class Ledger(Table):
         )
         if also:
             also(sql)
+
+    settle = writes(record)
 
     @writes
     def release(self, sql: Sql, reservation: Reservation) -> None:

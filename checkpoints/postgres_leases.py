@@ -10,10 +10,7 @@ from contextlib import asynccontextmanager, suppress
 import psycopg
 
 from ..errors import StorageError
-from .database import Row, Sql, Unreachable
-
-EVICTED = "The lease has gone to another worker."
-"""The message with which a holder is cancelled."""
+from .database import EVICTED, Row, Sql, Unreachable
 
 _LOOK_SECONDS = 1
 _IS_HELD = (

@@ -64,6 +64,11 @@ def credentials() -> list[Path]:
     return [*(Path.home().resolve() / name for name in _CREDENTIALS.split()), *in_etc]
 
 
+def hiding_rules(settings: Settings) -> list[Rule]:
+    """The standing rules that hide something, which are much quicker to work out than the rest."""
+    return rules_for([settings.home, settings.cache, *credentials(), Path.home().resolve() / ".config"], "hide")
+
+
 def standing_rules(settings: Settings, also_readable: Iterable[Path] = ()) -> list[Rule]:
     """The rules that hold for every thread, but for those about the workspace's own files."""
     home = Path.home().resolve()
@@ -71,14 +76,15 @@ def standing_rules(settings: Settings, also_readable: Iterable[Path] = ()) -> li
     tools = [*(home / name for name in _TOOLCHAINS.split()), *_programs(settings), *also_readable]
     # A tool's folder is not opened if the home, or the workspace and its neighbours, would be opened with it.
     closed = (home, settings.workspace, home / ".local/share", home / ".config")
-    tools = [path for path in tools if not any(wide.is_relative_to(os.path.realpath(path)) for wide in closed)]
+    too_wide = {str(folder) for wide in closed for folder in (wide, *wide.parents)}
+    tools = [path for path in tools if os.path.realpath(path) not in too_wide]
     tools = [path for path in tools if not is_within(path, [settings.workspace, *private])]
     needed = [Path(sys.base_prefix), Path(sys.prefix)]
     needed = [part for path in needed for part in ([path / "bin", path / "lib"] if path in closed else [path])]
     tools += _around_workspace(settings)
     return [
         *rules_for([*map(Path, _SYSTEM.split()), *tools], "read"),
-        *rules_for([*private, home / ".config"], "hide"),
+        *hiding_rules(settings),
         *rules_for([home / name for name in _GIT_LISTS], "read"),
         *rules_for([*needed, HOST_CODE.parent, *settings.sandbox.readable], "read", settings.workspace),
         *rules_for(settings.sandbox.writable, "write", settings.workspace),

@@ -15,7 +15,7 @@ from . import no_follow
 from .environment import global_ignores
 from .masking import SHORTEST_SECRET, model_keys
 from .repository import find_repository
-from .walls import files_with_keys, standing_rules, workspace_rules
+from .walls import files_with_keys, hiding_rules, workspace_rules
 
 MAX_READ_BYTES = 100_000_000
 _SETTINGS_FILES = (".env", ".retinue/config.toml")
@@ -169,7 +169,7 @@ class Workspace:
 
     @cached_property
     def _private(self) -> tuple[str, ...]:
-        folders = [self.settings.home, *(rule.path for rule in standing_rules(self.settings) if rule.access == "hide")]
+        folders = [self.settings.home, *(rule.path for rule in hiding_rules(self.settings))]
         return tuple({f"{each}/".casefold() for folder in folders for each in (folder, self._mapped(folder))})
 
     @cached_property

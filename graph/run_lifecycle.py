@@ -24,6 +24,7 @@ from ..agent.step import Step
 from ..changes.tracking import Changes, loss_warning
 from ..checkpoints.batch import Batch
 from ..checkpoints.capacity import Capacity
+from ..checkpoints.database import EVICTED
 from ..checkpoints.event_log import EventLog
 from ..checkpoints.inbox import Inbox
 from ..checkpoints.journal import Journal
@@ -93,6 +94,9 @@ async def running(
                 await batch.flush()
         except BaseException as error:
             cancelled = not isinstance(error, Exception)
+            if cancelled and EVICTED in error.args:  # the thread and its result are now another worker's
+                await run.services.computer.detach(keep_services=run.settings.keep_running)
+                raise
             if cancelled and services.is_called_off(run.id) and not run.settings.keep_running:
                 await run.services.computer.end_goal()
             with suppress(StorageError):

@@ -35,7 +35,7 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
         return update
     request = strategy.prepare_request(step, model, state, planner_request(step, model, state["transcript"]))
     try:
-        reply = await ask_model(step, step.model_name, request, purpose="planner")
+        reply = await ask_model(step, step.model_name, request, purpose="planner", unpaid=unpaid)
     except (SliceSpent, ContextOverflow) as error:
         return await after_refusal(step, state, model, error)
     if reply.fault:

@@ -1,6 +1,7 @@
 """Renders the shipped templates, or the user's where `RETINUE_HOME/prompts/` has one of the same name."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,9 @@ class Prompts:
 
     def __init__(self, home: Path) -> None:
         self._overrides = home / "prompts"
-        self.sources = _read(SHIPPED) | _read(self._overrides)
+        self.sources = _read(SHIPPED, partial(Path.read_text, encoding="utf-8")) | _read(
+            self._overrides, read_config_text
+        )
         self._jinja = jinja2.Environment(
             loader=jinja2.DictLoader(self.sources),
             undefined=jinja2.StrictUndefined,
@@ -41,5 +44,5 @@ class Prompts:
             ) from None
 
 
-def _read(folder: Path) -> dict[str, str]:
-    return {path.relative_to(folder).as_posix(): read_config_text(path) for path in sorted(folder.rglob("*.md"))}
+def _read(folder: Path, text_of: Callable[[Path], str]) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): text_of(path) for path in sorted(folder.rglob("*.md"))}

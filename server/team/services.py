@@ -9,9 +9,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ...checkpoints.batch import Batch
-from ...checkpoints.database import Database, Outage
+from ...checkpoints.database import EVICTED, Database, Outage
 from ...checkpoints.patience import PatientDatabase
-from ...checkpoints.postgres_leases import EVICTED
 from ...errors import UsageError
 from ...graph.internals import aegra_is_cancelling, is_aegras
 from ...settings import Settings
