@@ -23,10 +23,15 @@ async def agent(state: MessagesState) -> dict[str, Any]:
     return {"messages": [await model.ainvoke(state["messages"])]}
 
 
-builder = StateGraph(MessagesState).add_node(agent).add_node("tools", ToolNode([code_execution_tool]))
-graph = (
-    builder.add_edge(START, "agent")
-    .add_conditional_edges("agent", tools_condition)
-    .add_edge("tools", "agent")
-    .compile()
-)
+async def between(state: MessagesState) -> dict[str, Any]:
+    return {}
+
+
+def loop() -> StateGraph[Any, Any, Any, Any]:
+    builder = StateGraph(MessagesState).add_node(agent).add_node("tools", ToolNode([code_execution_tool]))
+    return builder.add_edge(START, "agent").add_conditional_edges("agent", tools_condition)
+
+
+graph = loop().add_edge("tools", "agent").compile()
+floor = loop().add_node(between).add_edge("tools", "between").add_edge("between", "agent").compile()
+"""With as many supersteps as a step of Retinue has."""

@@ -31,6 +31,13 @@ class EventLog(ThreadTable):
         stored = [row | {"data": json.loads(row["data"])} for row in rows]
         return [Event(private=row["data"].pop("private", False), **row) for row in stored]
 
+    @reads
+    def before_latest_goal(self, sql: Sql, agent: str) -> int:
+        """The number to read `after`, for the agent's latest goal and all that followed it."""
+        query = "SELECT number FROM events WHERE thread = ? AND kind = 'goal' AND agent = ? ORDER BY 1 DESC LIMIT 1"
+        row = sql.row(query, self.thread, agent)
+        return row["number"] - 1 if row else 0
+
     @writes
     def set_live(self, sql: Sql, parts: Sequence[Event]) -> None:
         sql.execute(

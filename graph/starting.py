@@ -50,8 +50,10 @@ def read_input(input: Any, services: GraphServices) -> tuple[Any, Goal | None]:
     if input is None or isinstance(input, Command):
         return input, None
     given = (input.get("messages") if isinstance(input, dict) else getattr(input, "messages", None)) or []
+    given = given if isinstance(given, list) else [given]
+    named = [each.get("id") if isinstance(each, dict) else getattr(each, "id", None) for each in given]
     try:
-        given = convert_to_messages(given if isinstance(given, list) else [given])
+        given = convert_to_messages(given)
     except (ValueError, NotImplementedError):
         raise UsageError('The input must be {"messages": [{"role": "user", "content": GOAL}]}.') from None
     messages = [
@@ -63,7 +65,7 @@ def read_input(input: Any, services: GraphServices) -> tuple[Any, Goal | None]:
     request = latest_request(messages)  # pyright: ignore[reportArgumentType]
     check_goal(request.text if request else "")
     assert request is not None
-    return {"messages": messages}, Goal(request.text, str(request.id), any(each.id == request.id for each in given))
+    return {"messages": messages}, Goal(request.text, str(request.id), request.id in named)
 
 
 async def on_thread(start: Start, graph: Graph, saver: BaseCheckpointSaver[Any], services: GraphServices) -> Start:

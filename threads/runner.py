@@ -59,7 +59,7 @@ class ThreadRunner:
 
     async def start(self, goal: str) -> Result:
         self._unsent = {}
-        return await self._run({"messages": [HumanMessage(goal)]}, self._options)
+        return await self._run({"messages": [goal]}, self._options)
 
     async def enqueue(self, goal: str, message: str | None = None) -> None:
         """Store a goal for `go_on` to start, in this process or another. `message` is its message's id."""

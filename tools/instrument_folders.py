@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..changes.kept import keep_instead_of_deleting
-from ..decoding import decode
+from ..decoding import decode, plain
 from ..errors import ToolError, UsageError
 
 Origin = Literal["built-in", "user", "project"]
@@ -116,6 +116,8 @@ def _check(folder: Path) -> None:
 def _text(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(_MAX_TEXT_BYTES)
+    if data.isascii() and b"\0" not in data:  # as Retinue's own are, which are read before the first request
+        return plain(data.decode())
     try:
         return decode(data).plain
     except ToolError:

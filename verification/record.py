@@ -70,9 +70,9 @@ class Record:
 
 async def read_record(step: Step) -> Record:
     """The record of this agent and its subordinates, since it took up its goal."""
-    path, events = step.agent["path"], await step.services.reporter.log.after(0)
-    start = max((at for at, event in enumerate(events) if (event.kind, event.agent) == ("goal", path)), default=0)
-    own = [event for event in events[start:] if f"{event.agent}/".startswith(f"{path}/") and not _verifies(event)]
+    path, log = step.agent["path"], step.services.reporter.log
+    events = await log.after(await log.before_latest_goal(path))
+    own = [event for event in events if f"{event.agent}/".startswith(f"{path}/") and not _verifies(event)]
     begun = {event.key: event.data for event in own if event.kind == "call"}
     asked = {event.data["id"]: event.data["text"] for event in own if event.kind == "pending"}
     ended = [
@@ -81,7 +81,7 @@ async def read_record(step: Step) -> Record:
         if event.kind == "result" and event.key in begun and event.data["tool"] not in _REASONING
     ]
     return Record(
-        started=events[start].time if events else 0,
+        started=events[0].time if events else 0,
         calls=[
             RecordedCall(f"r{number}", call["tool"], call["arguments"], result["ok"], result["text"])
             for number, (call, result) in enumerate(ended, 1)

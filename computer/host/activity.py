@@ -8,6 +8,7 @@ import asyncio
 import fcntl
 import math
 import os
+import stat
 import struct
 import sys
 import time
@@ -20,6 +21,7 @@ from .processes import descendants
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.1, 1.0
 _LAST_GASP = 2.0  # how long work may have gone on after the last record of a process that was killed
+_CLOCK_MARGIN = _LAST_GASP + 3  # a file's time is coarse, and may come from another machine
 _RECORD = struct.Struct("<dd?")
 
 
@@ -51,6 +53,8 @@ class ActivityLog:
             os.pwrite(self._file, _RECORD.pack(busy_since, 0, True), 0)
 
     def close(self) -> None:
+        with suppress(OSError):
+            os.fchmod(self._file, stat.S_IRUSR)  # so that a reader can tell, without opening it, that it is complete
         os.close(self._file)
 
 
@@ -58,6 +62,9 @@ def read_spans(folder: Path, since: float) -> list[Span]:
     """The spans that end after `since`. That of work which is still under way never ends."""
     spans = []
     for path in folder.glob("*"):
+        status = path.stat()
+        if stat.S_IMODE(status.st_mode) == stat.S_IRUSR and status.st_mtime + _CLOCK_MARGIN < since:
+            continue
         with path.open("rb") as file:
             head = file.read(_RECORD.size)  # first, so that no span can fall between the two reads
             data = head + os.pread(file.fileno(), os.fstat(file.fileno()).st_size, _RECORD.size)
