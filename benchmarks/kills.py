@@ -1,13 +1,15 @@
 """Kills runs at random moments and resumes them, then counts the effects that were lost or repeated.
 
     python benchmarks/kills.py [--kills 200] [--seed 1]
+    python benchmarks/kills.py --agent nested     # Retinue as a node of another graph, on that graph's checkpointer
     uv run --with deepagents benchmarks/kills.py --agent deepagents
 
-The work is the same for both: a root and three parallel subordinates, each of which runs commands that append a line
+The work is the same for all: a root and three parallel subordinates, each of which runs commands that append a line
 to a file. Two of the subordinates ask the user a question on the way.
 """
 
 import argparse
+import asyncio
 import json
 import random
 import sys
@@ -55,13 +57,37 @@ class Script:
         return call("call_subordinate", message=f"Be {name} now", reset=True)
 
 
+def settings_in(folder: Path, url: str) -> dict[str, Any]:
+    settings = {"home": folder / "home", "workspace": folder / "work", "base_url": url, "verify": "checks"}
+    return settings | {"checks": ["echo checked >> checks"], "embeddings": {"model": "none"}, "persona": "evo"}
+
+
 def retinue_life(folder: Path, url: str, answers: dict[str, str]) -> dict[str, str]:
     """One life of the agent. It returns the answers to its questions, or none once it has finished."""
-    settings = {"home": folder / "home", "workspace": folder / "work", "base_url": url, "verify": "checks"}
-    extras = {"checks": ["echo checked >> checks"], "embeddings": {"model": "none"}, "persona": "evo"}
-    result = start_or_resume("Be boss now", settings | extras, answers)
+    result = start_or_resume("Be boss now", settings_in(folder, url), answers)
     assert result.status == "achieved" or result.pending, result
     return {each.id: f"answer-{each.text}" for each in result.pending}
+
+
+def nested_life(folder: Path, url: str, answers: dict[str, str]) -> dict[str, str]:
+    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.types import Command
+
+    from retinue import build_graph, load_settings
+
+    builder = StateGraph(MessagesState).add_node("work", build_graph(load_settings(**settings_in(folder, url))))
+
+    async def live() -> dict[str, Any]:
+        async with AsyncSqliteSaver.from_conn_string(str(folder / "checkpoints.db")) as saver:
+            parent = builder.add_edge(START, "work").compile(saver)
+            config: Any = {"configurable": {"thread_id": "t"}}
+            begun = await saver.aget_tuple(config)
+            given = Command(resume=answers) if answers else None if begun else {"messages": ["Be boss now"]}
+            return await parent.ainvoke(given, config)
+
+    waiting = asyncio.run(live()).get("__interrupt__", ())
+    return {each.id: f"answer-{each.value['pending']['text']}" for each in waiting}
 
 
 def deepagents_life(folder: Path, url: str, answers: dict[str, str]) -> dict[str, str]:
@@ -96,7 +122,7 @@ def campaign(agent: str, kills: int, seed: int) -> dict[str, Any]:
                 answers: dict[str, str] = {}
                 while True:
                     after = chance.uniform(0, LONGEST_LIFE) if killer.kills < kills else None
-                    life = deepagents_life if peer else retinue_life
+                    life = {"retinue": retinue_life, "nested": nested_life, "deepagents": deepagents_life}[agent]
                     if (asked := killer.run(life, Path(name), server.url, answers, after=after)) == {}:
                         break
                     answers = asked or answers  # after a kill the same answers are sent again
@@ -109,7 +135,7 @@ def campaign(agent: str, kills: int, seed: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--agent", choices=["retinue", "deepagents"], default="retinue")
+    parser.add_argument("--agent", choices=["retinue", "nested", "deepagents"], default="retinue")
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     print(json.dumps(campaign(**vars(parser.parse_args()))))

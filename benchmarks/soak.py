@@ -119,7 +119,7 @@ def soak(stack: ExitStack, folder: Path, threads: int) -> dict[str, Any]:
     env |= {"SQLALCHEMY_POOL_SIZE": "3", "SQLALCHEMY_MAX_OVERFLOW": "7", "LANGGRAPH_MAX_POOL_SIZE": "10"}
     tokens = {user: daemons.serve(env, "tokens", "add", user) for user in USERS}
     workers = [stack.enter_context(daemons.worker(folder, env, "--jobs", 15, "--max-runs", threads)) for _ in range(3)]
-    url = [worker.until_served("/health").url for worker in workers][0]
+    url, *_ = [worker.until_served("/health").url for worker in workers]
     clients = {user: stack.enter_context(get_sync_client(url=url, api_key=token)) for user, token in tokens.items()}
     for thread, job in jobs.items():
         goal: Any = {"messages": [{"role": "user", "content": f"Count for {thread} now"}]}

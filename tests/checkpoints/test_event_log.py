@@ -16,3 +16,11 @@ async def test_live_parts_replace_the_earlier_ones(database):
     await log.set_live([part, part])
     await log.set_live([part])
     assert await log.live() == [part]
+
+
+async def test_an_agents_latest_goal_is_found_without_reading_the_earlier_ones(database):
+    log = EventLog(database, "t")
+    assert await log.before_latest_goal("root") == 0
+    for key, (kind, agent) in enumerate([("goal", "root"), ("goal", "root"), ("goal", "root/ann"), ("call", "root")]):
+        await log.append(Event(kind, agent, {}, str(key)))
+    assert [event.key for event in await log.after(await log.before_latest_goal("root"))] == ["1", "2", "3"]

@@ -164,6 +164,14 @@ async def test_a_goal_that_is_edited_before_the_planner_is_the_one_that_runs(cli
     assert (await client.runs.wait(thread, "retinue"))["result"]["answer"] == "Write pears"
 
 
+async def test_a_fixed_input_runs_each_time_as_from_a_cron(client, thread, model, files):
+    model.script = lambda asked: respond() if asked.turn % 2 else shell("echo ran >> log")
+    fixed = {"messages": [{"role": "user", "content": "Do the job", "id": "same"}]}
+    for _ in range(2):
+        await client.runs.wait(thread, "retinue", input=fixed, context=QUICK, metadata={"run_id": "same"})
+    assert (files / "log").read_text() == "ran\nran\n"
+
+
 @pytest.mark.parametrize("strategy", ["interrupt", "rollback"])
 async def test_double_texting_ends_the_old_command(client, thread, model, strategy):
     def script(asked):
