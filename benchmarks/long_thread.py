@@ -4,7 +4,7 @@
 
 Each of Retinue's goals is one command and an answer, on a graph that is built once, as in a chat or on a server.
 The scripted model's time is not counted. The floor is a graph with Retinue's state and checkpointer, whose nodes only
-add the same number of messages.
+add the same number of messages. Last comes the floor for one step of a long run: three such supersteps.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import AIMessage, RemoveMessage
-from langgraph.graph import START, StateGraph
+from langgraph.graph import END, START, StateGraph
 
 from retinue.checkpoints.saver import Saver
 from retinue.checkpoints.sqlite import SqliteDatabase
@@ -60,6 +60,19 @@ async def measure(name: str, goal: Callable[[str], Awaitable[Any]], goals: int) 
     print(f"{name:8} the first {FIRST} goals {first:.1f} ms each, the last {LAST} {last:.1f}: {last / first:.2f}")
 
 
+async def step_floor(saver: Saver, steps: int = 1000) -> None:
+    left = iter(range(steps - 1, -1, -1))
+
+    async def onward(state: State) -> str:
+        return "memory" if next(left) else END
+
+    nodes = [("memory", adding(None)), ("planner", adding("transcript")), ("tool_executor", adding("transcript"))]
+    builder = StateGraph(State).add_sequence(nodes).add_edge(START, "memory")
+    graph, before = builder.add_conditional_edges("tool_executor", onward).compile(saver), time.process_time()
+    await graph.ainvoke({"messages": []}, {"configurable": {"thread_id": "steps"}}, durability="sync")
+    print(f"Floor    {1000 * (time.process_time() - before) / steps:.1f} ms a step over {steps:,}")
+
+
 async def main(folder: Path, url: str, goals: int) -> None:
     (work := folder / "work").mkdir()
     settings = {"home": folder / "home", "workspace": work, "base_url": url, "verify": "checks", "memory": False}
@@ -76,6 +89,7 @@ async def main(folder: Path, url: str, goals: int) -> None:
         graph = StateGraph(State).add_sequence(nodes).add_edge(START, "node0").compile(Saver(database))
         config: Any = {"configurable": {"thread_id": "long"}}
         await measure("Floor", lambda goal: graph.ainvoke({"messages": [goal]}, config, durability="sync"), goals)
+        await step_floor(Saver(database))
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def time_targets(runs: Runs) -> Iterator[Target]:
         deep = next(agent for agent in peers if (agent.name, agent.window) == ("deepagents", window))
         rivals = [deep, *(agent for agent in peers if agent.name != "deepagents")]
         fastest = min(rivals, key=lambda agent: runs[agent][1][0].ms_a_step)
-        for length, peer, most in ((0, deep, 1), (1, fastest, 0.5)):
+        for length, peer, most in ((0, deep, 1), (1, fastest, 0.4)):
             ours, theirs = runs[Agent(window=window)][length][0], runs[peer][length][0]
             seen = f"{ours.ms_a_step:.1f} ms against {theirs.ms_a_step:.1f} for {peer.name}"
             yield f"A step over {ours.done:,}, window {window:,}", seen, ours.ms_a_step / theirs.ms_a_step, most
@@ -96,7 +96,7 @@ def start_targets(deepagents: Agent, rounds: int) -> Iterator[Target]:
     *ours, theirs, floor = map(statistics.median, zip(*times, strict=True))
     for case, seconds in zip(("a new home", "a memory to search"), ours, strict=True):
         yield f"Start-up with {case}, in s", f"median of {rounds}; importing LangGraph takes {floor:.2f}", seconds, 2
-        yield "The same, beside deepagents", f"{seconds:.2f} s against {theirs:.2f}", seconds / theirs, 1
+        yield "The same, beside deepagents", f"{seconds:.2f} s against {theirs:.2f}", seconds / theirs, 0.6
 
 
 def parallel_target() -> Target:
@@ -108,11 +108,11 @@ def row(*cells: str, head: bool = False) -> None:
     print("\n" * head + f"| {' | '.join(cells)} |" + ("\n" + "|---" * len(cells) + "|") * head, flush=True)
 
 
-def main(peers: Path, steps: list[int], rounds: int, patience: float) -> None:
+def main(peers: Path, steps: list[int], rounds: int, patience: float, deepagents_only: bool) -> None:
     python = str(peers.absolute())
     ours = [Agent(window=window) for window in (SMALL, LARGE)]
     deep = [Agent("deepagents", window, python) for window in (SMALL, LARGE)]
-    others = [Agent(name, python=python) for name in ("mini-swe-agent", "smolagents")]
+    others = [Agent(name, python=python) for name in ("mini-swe-agent", "smolagents") if not deepagents_only]
     runs = measure_steps([*ours, *deep, *others], steps, patience)
     row("Target", "Seen", "Figure", "At most", "Met", head=True)
     groups = (time_targets(runs), growth_targets(runs), start_targets(deep[1], rounds), [parallel_target()])
@@ -125,6 +125,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peers", type=Path, required=True, help="a Python that has the three peers")
     parser.add_argument("--steps", type=int, nargs=2, default=[100, 1000], help="a short run's and a long run's")
+    parser.add_argument("--deepagents-only", action="store_true", help="leave out the two slower peers")
     parser.add_argument("--rounds", type=int, default=5, help="how often start-up is timed")
     parser.add_argument(
         "--patience", type=float, default=600, help="seconds after which a run is ended; its later steps cost more"

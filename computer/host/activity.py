@@ -52,9 +52,13 @@ class ActivityLog:
                 os.pwrite(self._file, _RECORD.pack(*span), self._count * _RECORD.size)
             os.pwrite(self._file, _RECORD.pack(busy_since, 0, True), 0)
 
-    def close(self) -> None:
+    def mark_complete(self) -> None:
+        """So that a reader can pass over the file, once it is old, without opening it."""
         with suppress(OSError):
-            os.fchmod(self._file, stat.S_IRUSR)  # so that a reader can tell, without opening it, that it is complete
+            os.fchmod(self._file, stat.S_IRUSR)
+
+    def close(self) -> None:
+        self.mark_complete()
         os.close(self._file)
 
 
@@ -107,6 +111,7 @@ class ProcessWatch:
         self._task.cancel()
         self._busy = lambda: False
         self.sample()
+        self._log.mark_complete()
 
     async def _keep_sampling(self) -> None:
         while True:
