@@ -141,22 +141,32 @@ def aegra_is_cancelling(run_id: str) -> bool:
     return run_id in active_runs.explicit_run_cancellations
 
 
+def is_sqlalchemy_outage(error: BaseException | None) -> bool:
+    """Whether PostgreSQL is out of reach, starting or stopping. SQLAlchemy wraps the driver's error twice."""
+    from asyncpg import OperatorInterventionError, PostgresConnectionError  # pyright: ignore[reportMissingImports]
+    from sqlalchemy import exc  # pyright: ignore[reportMissingImports]
+
+    passing = (OSError, OperatorInterventionError, PostgresConnectionError, exc.TimeoutError)
+    while error and not (isinstance(error, passing) or getattr(error, "connection_invalidated", False)):
+        error = error.__cause__
+    return error is not None
+
+
 def steady_aegra(patiently: Callable[..., Awaitable[Any]]) -> None:
     """Have aegra wait for PostgreSQL where it would fail a run or its watcher, and take a run while Redis is down."""
     from aegra_api.services import run_executor, run_waiters, worker_executor  # pyright: ignore[reportMissingImports]
-    from asyncpg import OperatorInterventionError, PostgresConnectionError  # pyright: ignore[reportMissingImports]
     from redis import RedisError  # pyright: ignore[reportMissingImports]
-    from sqlalchemy import exc  # pyright: ignore[reportMissingImports]
 
     async def noting_outage(work: Callable[[], Awaitable[Any]]) -> Any:
         try:
             return await work()
-        except exc.DBAPIError as error:
-            raise ConnectionError if error.connection_invalidated else error from None
+        except Exception as error:
+            if is_sqlalchemy_outage(error):
+                raise ConnectionError from error
+            raise
 
     def patient(function: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
-        outages = (OSError, OperatorInterventionError, PostgresConnectionError, exc.TimeoutError)
-        return lambda *args, **named: patiently(lambda: noting_outage(lambda: function(*args, **named)), *outages)
+        return lambda *args, **named: patiently(lambda: noting_outage(lambda: function(*args, **named)), OSError)
 
     run_executor.start_run = patient(run_executor.start_run)
     run_executor.finalize_run = patient(run_executor.finalize_run)

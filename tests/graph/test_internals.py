@@ -91,3 +91,25 @@ def test_aegra_has_all_that_is_imported_from_it():
     python = Path(shutil.which("retinue-server")).resolve().with_name("python")
     done = subprocess.run([python, "-c", "\n".join([*imports, *calls])], cwd="/", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.needs("retinue-server")
+def test_a_database_that_is_shutting_down_is_an_outage_and_a_wrong_password_is_not():
+    script = f"""
+import asyncio, runpy, asyncpg
+from sqlalchemy.ext.asyncio import create_async_engine
+is_outage = runpy.run_path({internals.__file__!r})["is_sqlalchemy_outage"]
+
+async def attempt(fault):
+    async def connect():
+        raise fault("refused")
+    try:
+        await create_async_engine("postgresql+asyncpg://", async_creator=connect).connect()
+    except Exception as error:
+        print(is_outage(error))
+
+for fault in (asyncpg.CannotConnectNowError, ConnectionRefusedError, asyncpg.InvalidPasswordError):
+    asyncio.run(attempt(fault))"""
+    python = Path(shutil.which("retinue-server")).resolve().with_name("python")
+    done = subprocess.run([python, "-c", script], cwd="/", capture_output=True, text=True)
+    assert done.stdout.split() == ["True", "True", "False"], done.stderr

@@ -186,7 +186,7 @@ async def test_double_texting_ends_the_old_command(client, thread, model, strate
     output = await client.runs.wait(
         thread, "retinue", input=goal("Another"), context=QUICK, multitask_strategy=strategy
     )
-    assert (output["result"]["answer"].strip(), running(f"{thread}-old")) == ("free", [])
+    assert (output["result"]["answer"].splitlines()[:2], running(f"{thread}-old")) == (["free", "[exit code 0]"], [])
 
 
 @pytest.mark.parametrize(
