@@ -26,7 +26,6 @@ from scripted import Asked, Say, ScriptedServer, call, shell, together
 WORKERS = {"ann": True, "bob": False, "cat": True}  # whether it asks a question
 COMMANDS = 4
 EFFECTS = [f"{name}-{number}" for name in ("boss", *WORKERS) for number in range(COMMANDS)]
-LONGEST_LIFE = 2.5
 FIRST_USED = ["genai_prices", "httpcore", "sqlite_utils", "retinue.tools.builtin.library"]  # or most kills hit imports
 
 
@@ -112,7 +111,7 @@ def deepagents_life(folder: Path, url: str, answers: dict[str, str]) -> dict[str
     return {each.id: f"answer-{each.value}" for each in output.get("__interrupt__", ())}
 
 
-def campaign(agent: str, kills: int, seed: int) -> dict[str, Any]:
+def campaign(agent: str, kills: int, seed: int, longest_life: float) -> dict[str, Any]:
     peer, chance, total = agent == "deepagents", random.Random(seed), Counter[str]()
     killer, script = Killer(*(["deepagents", "langchain_openai"] if peer else FIRST_USED)), Script(peer)
     with ScriptedServer(script, keep_requests=False) as server:
@@ -121,7 +120,7 @@ def campaign(agent: str, kills: int, seed: int) -> dict[str, Any]:
                 (work := Path(name, "work")).mkdir()
                 answers: dict[str, str] = {}
                 while True:
-                    after = chance.uniform(0, LONGEST_LIFE) if killer.kills < kills else None
+                    after = chance.uniform(0, longest_life) if killer.kills < kills else None
                     life = {"retinue": retinue_life, "nested": nested_life, "deepagents": deepagents_life}[agent]
                     if (asked := killer.run(life, Path(name), server.url, answers, after=after)) == {}:
                         break
@@ -138,4 +137,5 @@ if __name__ == "__main__":
     parser.add_argument("--agent", choices=["retinue", "nested", "deepagents"], default="retinue")
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--longest-life", type=float, default=2.5, help="seconds; raise it on a busy machine")
     print(json.dumps(campaign(**vars(parser.parse_args()))))

@@ -19,20 +19,21 @@ from langgraph.checkpoint.base import (
 
 from .batch import Batch
 from .database import Sql, T
-from .patience import patiently
+
+Blocking = BaseCheckpointSaver[Any]
 
 
 class BatchedSaver(BaseCheckpointSaver[Any]):
     def __init__(
         self,
-        reader: BaseCheckpointSaver[Any],
-        writer: Callable[[Sql], BaseCheckpointSaver[Any]],
+        original: BaseCheckpointSaver[Any],
         batch: Batch,
-        *outages: type[BaseException],
+        writer: Callable[[Sql], Blocking],
+        read: Callable[[Callable[[Blocking], Any]], Awaitable[Any]],
     ) -> None:
-        """`writer` gives a saver of the same tables inside a transaction. A read is tried again after `outages`."""
-        super().__init__(serde=reader.serde)
-        self._reader, self._writer, self._batch, self._outages = reader, writer, batch, outages
+        """`writer` gives a saver of `original`'s tables inside a transaction. `read` calls a function with one."""
+        super().__init__(serde=original.serde)
+        self._original, self._batch, self._writer, self._reader = original, batch, writer, read
         self._history: tuple[object, Mapping[str, DeltaChannelHistory]] | None = None
 
     async def aput(
@@ -56,13 +57,10 @@ class BatchedSaver(BaseCheckpointSaver[Any]):
             await self._batch.flush()
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._read(lambda: self._reader.aget_tuple(config))
+        return await self._read(lambda saver: saver.get_tuple(config))
 
     async def alist(self, config: RunnableConfig | None, **choice: Any) -> AsyncIterator[CheckpointTuple]:
-        async def listed() -> list[CheckpointTuple]:
-            return [each async for each in self._reader.alist(config, **choice)]
-
-        for found in await self._read(listed):
+        for found in await self._read(lambda saver: list(saver.list(config, **choice))):
             yield found
 
     async def aget_delta_channel_history(
@@ -71,13 +69,13 @@ class BatchedSaver(BaseCheckpointSaver[Any]):
         """The last is remembered until the next checkpoint, since a run may look at its state before it starts."""
         asked = config.get("configurable", {})["checkpoint_id"], list(channels)
         if (known := self._history) is None or known[0] != asked:
-            found = await self._read(lambda: self._reader.aget_delta_channel_history(config=config, channels=channels))
+            found = await self._read(lambda saver: saver.get_delta_channel_history(config=config, channels=channels))
             self._history = known = asked, found
         return known[1]
 
     def get_next_version(self, current: Any, channel: None) -> Any:
-        return self._reader.get_next_version(current, channel)
+        return self._original.get_next_version(current, channel)
 
-    async def _read(self, read: Callable[[], Awaitable[T]]) -> T:
+    async def _read(self, read: Callable[[Blocking], T]) -> T:
         await self._batch.flush()
-        return await patiently(read, *self._outages)
+        return await self._reader(read)

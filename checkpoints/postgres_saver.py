@@ -1,7 +1,8 @@
-"""Writes a server's PostgreSQL checkpoints on Retinue's own connections, with prepared statements."""
+"""Keeps a server's PostgreSQL checkpoints on Retinue's own connections, which wait out an outage."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -16,7 +17,8 @@ from .database import Sql
 
 def batched(servers: BaseCheckpointSaver[Any], batch: Batch) -> BatchedSaver:
     """`servers` is the server's own saver, on the same database as `batch`."""
-    return BatchedSaver(servers, lambda sql: _InTransaction(sql, servers.serde), batch, psycopg.OperationalError)
+    saver = partial(_InTransaction, serde=servers.serde)
+    return BatchedSaver(servers, batch, saver, lambda read: batch.transact(lambda sql: read(saver(sql)), write=False))
 
 
 class _InTransaction(PostgresSaver):
@@ -26,4 +28,5 @@ class _InTransaction(PostgresSaver):
     @contextmanager
     def _cursor(self, *, pipeline: bool = False) -> Iterator[psycopg.Cursor[Any]]:
         with psycopg.Cursor(self.conn) as cursor:
+            cursor.format = psycopg.pq.Format.BINARY  # as LangGraph's own cursors are
             yield cursor

@@ -56,7 +56,7 @@ class Saver(BaseCheckpointSaver[int]):
         self._inner: SqliteSaver | None = None
 
     def batched(self, batch: Batch) -> BatchedSaver:
-        return BatchedSaver(self, lambda sql: _InTransaction(sql.connection, serde=self.serde), batch)
+        return BatchedSaver(self, batch, lambda sql: _InTransaction(sql.connection, serde=self.serde), self._call)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await self._call(lambda saver: saver.get_tuple(config))

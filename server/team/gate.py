@@ -102,7 +102,9 @@ class Admitted:
 
 
 def _completed(run: dict[str, Any], *, has_thread: bool) -> dict[str, Any]:
-    """A stateless run is marked as one. One with no input goes on from the latest checkpoint, as it does in Studio."""
+    """As in Studio, a run outlasts its stream, and one with no input goes on. A stateless run is marked as one."""
+    # aegra would cancel it, and so lose the question of a client that stops reading at an interrupt.
+    run = run | {"on_disconnect": run.get("on_disconnect") or "continue"}
     if has_thread:
         given = any(run.get(name) is not None for name in ("input", "command", "checkpoint", "checkpoint_id"))
         return run if given else run | {"checkpoint": {"checkpoint_ns": ""}}

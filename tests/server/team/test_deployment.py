@@ -336,9 +336,10 @@ async def test_runs_wait_for_postgresql_and_redis_and_go_on(site, ann):
     site.model.requests.clear()
     threads, joins = [str(uuid.uuid4()) for _ in range(2)], []
     for thread in threads:
+        site.files(thread).mkdir(parents=True)
         run = await ann.runs.create(thread, "retinue", input=goal(), context=QUICK)
         joins.append(asyncio.create_task(ann.runs.join(thread, run["run_id"])))
-        await until((site.files(thread) / "started").exists)
+        await until((site.files(threads[0]) / "started").exists)
         site.redis.stop()
     await asyncio.sleep(0.5)
     site.postgres.stop()
