@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
-from .database import Database, Sql, T
+from .database import Database, Dialect, Sql, T
 
 
 class Batch:
@@ -14,7 +14,8 @@ class Batch:
     """
 
     def __init__(self, database: Database) -> None:
-        self.database, self.dialect = database, database.dialect
+        self.database = database
+        self.dialect: Dialect = database.dialect
         self._waiting: list[Callable[[Sql], object]] = []
         self._carrying = asyncio.Lock()
 

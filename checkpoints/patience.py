@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 
-from .database import Database, Sql, T, Unreachable
+from .database import Database, Dialect, Sql, T, Unreachable
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 2
 
@@ -26,7 +26,8 @@ class PatientDatabase:
     """A `Database` whose transactions wait for as long as it is down."""
 
     def __init__(self, database: Database) -> None:
-        self._database, self.dialect = database, database.dialect
+        self._database = database
+        self.dialect: Dialect = database.dialect
 
     async def transact(self, work: Callable[[Sql], T], *, write: bool = True) -> T:
         return await patiently(lambda: self._database.transact(work, write=write), Unreachable)
