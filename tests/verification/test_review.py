@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import time
 
 import pytest
 from background import launch
+from computers import running
 from roles import cast, criteria, is_verifier, respond, verdict
 from sample_documents import pdf
 from scripted import Say, call, in_turn, shell, together
@@ -193,10 +195,11 @@ async def test_the_verifier_is_told_where_it_works_and_who_ran_the_check(run, se
 
 
 def test_a_kill_in_the_verifier_pays_for_nothing_twice_and_repeats_nothing(cli, server, workspace):
-    slow = shell("echo once >> log; echo begun; sleep 1; cat log")
+    slow = shell(f"echo once >> log; (exec -a {workspace}/slow sleep 2); cat log")
     server.script = cast([respond()], [slow, shell("cat log"), verdict("accepted", observation="2")])
     agent = launch(workspace, "run", "Job", "--thread", "t")
-    next(line for line in agent.stderr if line.endswith(" begun\n"))
+    while not running(f"{workspace}/slow"):  # a pipe shows a command's output only once it has ended
+        time.sleep(0.02)
     os.killpg(agent.pid, signal.SIGKILL)
     agent.communicate()
     result = json.loads(cli("resume", "t", "--json").stdout.splitlines()[-1])
