@@ -3,6 +3,9 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AnyMessage
 
 from ..checkpoints import keys
 from ..computer.computer import Computer
@@ -37,6 +40,10 @@ class Run:
     """The models whose dearest call on this thread has been read from the journal."""
     pending: dict[str, Pending] = field(default_factory=dict)
     result: Result | None = None
+    estimates: dict[str, tuple[object, list[AnyMessage], int]] = field(default_factory=dict)
+    """For each agent: what its last request's size depends on, the transcript that was counted, and the tokens."""
+    outside_work: dict[str, Any] = field(default_factory=dict)
+    """What the journal has for each goal's message. It is written before the goal starts, so it is read once."""
 
     async def work_on(self, goal: str) -> None:
         """Take up a goal's clock and its record of changes."""

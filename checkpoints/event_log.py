@@ -13,14 +13,13 @@ class EventLog(ThreadTable):
     def append(self, sql: Sql, event: Event) -> int | None:
         """Return the event's number, or nothing if it was already there."""
         sql.lock(f"events:{self.thread}")
-        last = sql.rows("SELECT COALESCE(MAX(number), 0) AS number FROM events WHERE thread = ?", self.thread)
-        number = last[0]["number"] + 1
         data = event.data | {"private": True} if event.private else event.data  # the table has no column for it
-        added = sql.execute(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(self.thread, number, event.key, event.time, event.agent, event.kind, json.dumps(data)),
+        added = sql.row(
+            "INSERT INTO events VALUES (?, (SELECT COALESCE(MAX(number), 0) + 1 FROM events WHERE thread = ?), "
+            "?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING number",
+            *(self.thread, self.thread, event.key, event.time, event.agent, event.kind, json.dumps(data)),
         )
-        return number if added else None
+        return added["number"] if added else None
 
     @reads
     def after(self, sql: Sql, number: int = 0, limit: int = 10**9) -> list[Event]:
@@ -31,6 +30,13 @@ class EventLog(ThreadTable):
         )
         stored = [row | {"data": json.loads(row["data"])} for row in rows]
         return [Event(private=row["data"].pop("private", False), **row) for row in stored]
+
+    @reads
+    def before_latest_goal(self, sql: Sql, agent: str) -> int:
+        """The number to read `after`, for the agent's latest goal and all that followed it."""
+        query = "SELECT number FROM events WHERE thread = ? AND kind = 'goal' AND agent = ? ORDER BY 1 DESC LIMIT 1"
+        row = sql.row(query, self.thread, agent)
+        return row["number"] - 1 if row else 0
 
     @writes
     def set_live(self, sql: Sql, parts: Sequence[Event]) -> None:

@@ -37,7 +37,7 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
 
     async def ask(transcript: list[AnyMessage]) -> Reply:
         request = strategy.prepare_request(step, model, state, planner_request(step, model, transcript))
-        return await ask_model(step, step.model_name, request, purpose="planner")
+        return await ask_model(step, step.model_name, request, purpose="planner", unpaid=unpaid)
 
     try:
         reply, update = await ask_with_remedies(step, state, model, ask)

@@ -39,7 +39,7 @@ def config_seen(*, nested):
 
 def test_a_node_finds_the_checkpointer_of_its_graph():
     config, saver = config_seen(nested=True)
-    assert internals.inherited_checkpointer(config) is saver
+    assert internals.checkpointer_of(config, None) is saver
 
 
 def test_langgraphs_own_keys_are_those_that_a_client_may_not_send():
@@ -85,9 +85,31 @@ def test_the_run_wrapper_survives_the_copies_that_servers_make():
 @pytest.mark.needs("retinue-server")
 def test_aegra_has_all_that_is_imported_from_it():
     source = Path(internals.__file__).read_text()
-    imports = set(re.findall(r"from aegra_api\S+ import \w+", source))
-    calls = set(re.findall(r"db_manager\.\w+", source))
-    assert (len(imports), len(calls)) == (4, 3)
+    imports = set(re.findall(r"from aegra_api\S+ import [\w, ]*\w", source))
+    calls = set(re.findall(r"\b(?:db_manager|run_executor|run_waiters|worker_executor|active_runs)\.[\w.]+", source))
+    assert (len(imports), len(calls)) == (6, 9)
     python = Path(shutil.which("retinue-server")).resolve().with_name("python")
     done = subprocess.run([python, "-c", "\n".join([*imports, *calls])], cwd="/", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.needs("retinue-server")
+def test_a_database_that_is_shutting_down_is_an_outage_and_a_wrong_password_is_not():
+    script = f"""
+import asyncio, runpy, asyncpg
+from sqlalchemy.ext.asyncio import create_async_engine
+is_outage = runpy.run_path({internals.__file__!r})["is_sqlalchemy_outage"]
+
+async def attempt(fault):
+    async def connect():
+        raise fault("refused")
+    try:
+        await create_async_engine("postgresql+asyncpg://", async_creator=connect).connect()
+    except Exception as error:
+        print(is_outage(error))
+
+for fault in (asyncpg.CannotConnectNowError, ConnectionRefusedError, asyncpg.InvalidPasswordError):
+    asyncio.run(attempt(fault))"""
+    python = Path(shutil.which("retinue-server")).resolve().with_name("python")
+    done = subprocess.run([python, "-c", script], cwd="/", capture_output=True, text=True)
+    assert done.stdout.split() == ["True", "True", "False"], done.stderr
