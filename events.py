@@ -8,11 +8,13 @@ from typing import Any, Literal
 Kind = Literal[
     "goal",  # text, model, persona; at the root also max_steps, budget, workspace and checks
     "message",  # text: the user wrote in mid-run
-    "reply",  # text, reasoning, model, purpose, calls (how many), usage (the goal's so far)
+    # text, reasoning, model, purpose, calls (how many), usage (the goal's so far), claim (the text of a `response`),
+    # context (the request's tokens as `used`, and the model's window as `size`)
+    "reply",
     "recall",  # text
     "plan",  # steps
     "call",  # id, tool, arguments, clock (the seconds that the goal has been worked on, without its pauses)
-    "result",  # id, tool, ok, text, clock
+    "result",  # id, tool, ok, text, clock; for a file that was written or edited also diff
     "check",  # source, action, ok, output
     "verdict",  # status (or "rejected"), reason
     "pending",  # the fields of `Pending`

@@ -57,6 +57,8 @@ class Pending(BaseModel):
     arguments: dict[str, Any] | None = None
     scopes: dict[Scope, str] = {}
     """For a request for access: how long an approval can hold, each in words."""
+    diff: str = ""
+    """For a call that writes or edits a file: what it would change."""
 
     @property
     def answerable(self) -> bool:

@@ -21,14 +21,18 @@ _DIGEST = 0.12
 
 
 async def compact(
-    step: Step, transcript: list[AnyMessage], plan: Sequence[PlanStep]
+    step: Step, transcript: list[AnyMessage], plan: Sequence[PlanStep], *, requested: bool = False
 ) -> list[AnyMessage | RemoveMessage]:
-    """The changes that make the planner's next request fit. Usually there are none."""
+    """The changes that make the planner's next request fit. Usually there are none, unless `requested`."""
     model = await get_model(step, step.model_name)
     room = characters_allowed(model, planner_request(step, model, transcript), input_limit(step, model))
-    if room is None:
+    if room is not None:
+        cut = choose_cut(transcript, target=int(room * _CUT_TO), limit=int(room * (_CUT_AT - _DIGEST)) - 400)
+    elif requested:
+        room = sum(map(size, transcript))
+        cut = choose_cut(transcript, target=int(room * _DIGEST), limit=room)
+    else:
         return []
-    cut = choose_cut(transcript, target=int(room * _CUT_TO), limit=int(room * (_CUT_AT - _DIGEST)) - 400)
     if not cut.dropped:
         return cut.update("")
     digest_room = min(int(room * _DIGEST), 6000)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..state import GoalProgress
+from .attachments import with_attachments
 from .step import Step
 
 
@@ -16,5 +17,6 @@ async def pass_on_user_messages(step: Step, progress: GoalProgress) -> dict[str,
         return {}
     for message in messages:
         await step.report("message", f"letter:{message.number}", text=message.text)
-    notes = [step.note("letter", "user", text=step.services.mask(message.text)) for message in messages]
+    texts = [step.services.mask(message.text) for message in messages]
+    notes = [await with_attachments(step, step.note("letter", "user", text=text), text) for text in texts]
     return {"transcript": notes, "progress": progress | {"heard": messages[-1].number, "recent": []}}

@@ -54,7 +54,7 @@ def _from_words(text: str, pending: Pending) -> Answer | None:
         return None
     if pending.kind == "question":
         return Answer(text=text)
-    if (scope := _SCOPES.get(word)) in pending.scopes:
+    if (scope := _SCOPES.get(word)) and (scope in pending.scopes or pending.tool):
         return Answer(decision="approve", scope=scope)
     if word in _YES:
         return Answer(decision="approve")

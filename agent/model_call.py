@@ -29,6 +29,8 @@ async def ask_model(step: Step, name: str | None, request: Request, *, purpose: 
     reply = Reply(AIMessage(**stored["message"]), fault=stored["fault"], detail=stored["detail"])
     usage = (await step.services.ledger.usage(step.agent["goal"])).model_dump(mode="json")
     shown = {"text": reply.message.text, "reasoning": stored["reasoning"], "model": stored["model"]}
+    claims = (str(call["args"].get("text", "")) for call in reply.message.tool_calls if call["name"] == "response")
+    shown |= {"claim": next(claims, ""), "context": stored.get("context")}
     await step.report("reply", key, **shown, purpose=purpose, usage=usage, calls=len(reply.message.tool_calls))
     return reply
 
@@ -49,6 +51,7 @@ async def _attempt(step: Step, key: str, model: ChatModel, request: Request, pur
             raise
         stored = services.mask.within(_stored(reply, key)) | {"model": model.profile.name}
         tokens = reply.tokens
+        stored["context"] = {"used": tokens.input + tokens.output, "size": model.profile.window}
         used = Usage(model_calls=1, input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=model.cost(tokens))
         await services.ledger.settle(reservation, used, lambda sql: services.journal.record(sql, key, stored))
         trace_exchange(key, request, reply, used.cost_usd, start)

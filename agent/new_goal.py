@@ -13,6 +13,7 @@ from ..messages import answer_to, last_turn, latest_request, note
 from ..models.chat import ChatModel
 from ..prompts.persona import GENERALIST, Persona
 from ..state import GoalProgress, State
+from .attachments import with_attachments
 from .images import attached_images, image_names, load_images, with_images
 from .leftovers import note_packages
 from .model_choice import planner_model
@@ -64,6 +65,7 @@ async def start_goal(step: Step, state: State) -> dict[str, Any]:
         _goal_message(step, request, model, room),
         recall_for_goal(step, goal, state.get("transcript", []), room // 2),
     )
+    message = await with_attachments(step, message, goal)
     progress |= {"persona": persona.name, "recalled": list(recalled.ids) if recalled else []}
     opening = strategy.opening(message, [note("recall", recalled.text, step.key)] if recalled else [])
     transcript = [*_abandoned(step, state), *undone.get("transcript", []), *opening]

@@ -1,11 +1,14 @@
 """What needs a person's word: questions, approvals of calls, and consent."""
 
+import asyncio
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from ..checkpoints import keys
+from ..checkpoints.grants import Grants
+from ..computer.access import project_of
 from ..errors import ToolError
 from ..messages import action_text, excerpt, short_id
 from ..results import Answer, Pending
@@ -13,6 +16,7 @@ from ..tools.arguments import check_arguments
 from ..tools.policy import policy_for
 from ..tools.tool import Tool
 from .budget import charged
+from .edit_diff import edit_diff
 from .step import Step
 
 _UNSANDBOXED = "No sandbox is available here, so code would run with all of your rights. Run code anyway?"
@@ -52,15 +56,31 @@ class Supervision:
         if policy == "allow":
             return arguments
         id = short_id(self.key, tool.name, arguments)
-        if self.step.settings.yes and not await self.step.has_answer(id):
+        if not await self.step.has_answer(id) and (self.step.settings.yes or await self._is_granted(tool)):
             return arguments
         text = f"Run {tool.name}: {excerpt(action_text(tool.name, arguments).removeprefix(tool.name + ' '), 2000)}"
-        answer = self._require(await self._wait("approval", id, text, tool=tool.name, arguments=arguments))
+        details = {"tool": tool.name, "arguments": arguments, "diff": await edit_diff(self.step, tool.name, arguments)}
+        answer = self._require(await self._wait("approval", id, text, **details))
+        if answer.scope != "once":
+            project = await asyncio.to_thread(project_of, self.step.settings)
+            await self._grants.add("tool", tool.name, answer.scope, project=project, thread=self.step.run.thread)
         return check_arguments(tool, answer.arguments) if answer.decision == "edit" else arguments
 
     async def permit_code(self) -> None:
         if not self.step.services.sandboxed and self.step.settings.sandbox.kind != "none":
             await self.approve(_UNSANDBOXED)
+
+    @property
+    def _grants(self) -> Grants:
+        return Grants(self.step.services.database, self.step.run.user)
+
+    async def _is_granted(self, tool: Tool) -> bool:
+        """Whether the user has allowed every call of this tool, in this thread or always in this project."""
+        project, threads = await asyncio.to_thread(project_of, self.step.settings), ("", self.step.run.thread)
+        return any(
+            (each.kind, each.target, each.project) == ("tool", tool.name, project) and each.thread in threads
+            for each in await self._grants.all()
+        )
 
     async def _wait(self, kind: Any, id: str, text: str, **details: Any) -> Answer:
         return await self.step.wait_for(Pending(id=id, kind=kind, agent=self.step.agent["path"], text=text, **details))

@@ -20,6 +20,7 @@ from ..tools.tool import Tool, ToolResult
 from ..tools.variables import mentioned, with_values
 from .access import request_access
 from .budget import charged
+from .edit_diff import edit_diff, shortened
 from .limits import pause_if_due, stoppable
 from .step import Step
 from .supervision import Supervision
@@ -65,7 +66,8 @@ async def perform(step: Step, key: str, call: ToolCall, site: CallSite) -> ToolR
         text = await fitted(step, key, call["name"], step.services.mask.within(result.text), site.room)
         result = dataclasses.replace(result, text=text, sources={})
         await journal.finish(key, dataclasses.asdict(result))
-    await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text)
+    shown = {"diff": result.diff} if result.diff else {}
+    await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text, **shown)
     return result
 
 
@@ -95,6 +97,7 @@ async def _attempt(step: Step, key: str, call: ToolCall, site: CallSite, *, begu
     if run.baseline:
         await run.baseline
 
+    diff = shortened(await edit_diff(step, tool.name, arguments))
     price = tool.expense * (not begun)  # a call that is rejoined was paid for when it began
     async with (
         step.services.capacity.hold(key, tool.name, tool.resource, within=step.holds),
@@ -109,7 +112,7 @@ async def _attempt(step: Step, key: str, call: ToolCall, site: CallSite, *, begu
         names = await mentioned(step.services.variables, str(arguments.get("code", "")))
         remarks += [step.render("notes/variable_in_code", name=name) for name in names[:1]]
         remarks += [step.render("notes/rehearsed")] if site.planning else []
-    return dataclasses.replace(result, text="\n".join([result.text, *remarks]))
+    return dataclasses.replace(result, text="\n".join([result.text, *remarks]), diff=diff)
 
 
 def _may_write(tool: Tool) -> bool:

@@ -1,4 +1,4 @@
-"""The paths, secrets and hosts that a user has opened to their agents: for one goal, for a thread or for a project."""
+"""The paths, secrets, hosts and tools that a user has opened to their agents: for a goal, a thread or a project."""
 
 from dataclasses import dataclass
 

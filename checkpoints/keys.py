@@ -8,6 +8,8 @@ answer = "answer:{pending}".format
 approved = "approved:{action}".format
 plan_approved = "plan-approved:{goal}".format
 interrupt = "{step}:interrupt:{number}".format
+compact_after = "compact-after:{message}".format
+attachment = "{step}:attachment:{name}".format
 resumed_by = "resumed-by:{run}".format
 
 # The thread's own records.

@@ -1,4 +1,4 @@
-"""`retinue grants`: the paths, secrets and hosts that you have opened to the agent."""
+"""`retinue grants`: the paths, secrets, hosts and tools that you have opened to the agent."""
 
 import asyncio
 import json

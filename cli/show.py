@@ -25,7 +25,9 @@ async def command(thread: str | None, last: bool, follow: bool, full: bool, as_j
     import asyncio
 
     from ..checkpoints.event_log import EventLog
+    from ..config.loading import locate_home
     from ..threads.export import as_record
+    from ..threads.watchdog import is_watched
     from .outcome import print_result
     from .progress import ProgressDisplay
 
@@ -35,11 +37,14 @@ async def command(thread: str | None, last: bool, follow: bool, full: bool, as_j
         progress = ProgressDisplay(found.id, quiet=as_json, full=full, file=sys.stdout)
         try:
             while True:
-                running = await threads.running(found.id)  # asked first, so that its last events are not missed
+                # Asked first, so that its last events are not missed.
+                watched = follow and is_watched(locate_home(), found.id)
+                running = await threads.running(found.id)
                 for event in await log.after(seen):
                     progress(event)
                     seen = event.number
-                if not (follow and running):
+                restarting = watched and not running and (await threads.get(found.id, found.owner)).result is None
+                if not (follow and (running or restarting)):
                     break
                 progress.show_under_way(await log.live())
                 await asyncio.sleep(_POLL_SECONDS)

@@ -13,21 +13,26 @@ from ..agent.planner_request import window_of
 from ..agent.recall import recall_for_turn
 from ..agent.retries import get_model
 from ..agent.step import Step
+from ..checkpoints import keys
 from ..messages import Turn, last_turn, note
 from ..state import GoalProgress, State
 
 
 async def memory(step: Step, state: State) -> dict[str, Any]:
     update: dict[str, Any] = {}
+    requested = False
     turn = last_turn(state.get("transcript", []))
     if has_new_goal(state):
         update = await start_goal(step, state)
+        if earlier := state.get("progress"):
+            requested = bool(await step.services.journal.outcome(keys.compact_after(message=earlier["message"])))
     elif turn and (turn.open_calls or any(result.response_metadata.get("final") for result in turn.results)):
         return {}  # between two waves
     elif turn:
         update = await _after_turn(step, state, turn)
     added, step = update.get("transcript", []), replace(step, agent=update.get("agent", step.agent))
-    changes = await compact(step, [*state.get("transcript", []), *added], update.get("plan", state.get("plan", [])))
+    plan = update.get("plan", state.get("plan", []))
+    changes = await compact(step, [*state.get("transcript", []), *added], plan, requested=requested)
     return update | {"transcript": [*added, *changes]} if changes else update
 
 

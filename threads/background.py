@@ -32,12 +32,13 @@ async def detach(runner: ThreadRunner) -> None:
 def _spawn(thread: str, settings: Settings) -> "subprocess.Popen[bytes]":
     """Not by asyncio, which would kill its child when the loop closes."""
     resume = [sys.executable, "-P", "-m", "retinue", "resume", "--quiet", "--set", "unattended=true"]
-    with (settings.home / "detached.log").open("ab") as log:
+    with (settings.home / "detached.log").open("ab") as log, watchdog.open_mark(settings.home, thread) as mark:
         return subprocess.Popen(
             [sys.executable, "-I", "-S", watchdog.__file__, thread, *resume],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
             env=os.environ | {"RETINUE_HOME": str(settings.home)},
+            pass_fds=[mark.fileno()],
             start_new_session=True,
         )

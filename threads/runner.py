@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 
+from ..agent.images import with_images
 from ..agent.interrupts import decisions, read_answer
 from ..checkpoints import keys
 from ..checkpoints.inbox import Inbox
@@ -55,9 +56,11 @@ class ThreadRunner:
         self.config: RunnableConfig = {"configurable": {"thread_id": thread}}
         self._options = self._unsent = settings.model_dump(include=set(Options.model_fields))
 
-    async def start(self, goal: str) -> Result:
+    async def start(self, goal: str, images: Sequence[str] = ()) -> Result:
+        """`images` are `data:` URLs."""
         self._unsent = {}
-        return await self._run({"messages": [HumanMessage(goal, id=str(uuid.uuid4()))]}, self._options)
+        message = with_images(HumanMessage(goal, id=str(uuid.uuid4())), images)
+        return await self._run({"messages": [message]}, self._options)
 
     async def enqueue(self, goal: str, message: str | None = None) -> None:
         """Store a goal for `go_on` to start, in this process or another. `message` is its message's id."""

@@ -38,6 +38,8 @@ class ToolResult:
     """A command printed nothing, so its failure says nothing of its cause."""
     paths: Sequence[str] = ()
     """Where the call worked, so that the agent can be shown those folders' instructions."""
+    diff: str = ""
+    """What the call changed in a file. It is shown to the user, and not to the model."""
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,11 @@ from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException
 
-from ...agent.interrupts import decisions, read_answer
-from ...checkpoints import keys
-from ...checkpoints.journal import Journal
 from ...checkpoints.threads import Thread
-from ...computer.masking import Mask
-from ...config.thread_settings import with_options
-from ...errors import RetinueError, UsageError
-from ...results import Answer, Pending
-from ...settings import Settings
+from ...errors import RetinueError
+from ...results import Answer
+from ...threads.actions import is_answered, store_answer, unanswered
 from .caller import Caller, OwnThread, Visitor
-from .standing import is_answered, unanswered
 
 router = APIRouter()
 
@@ -28,23 +22,11 @@ async def answer(caller: Caller, thread: OwnThread, id: str, body: Answer) -> No
     pending = next((each for each in await unanswered(caller.threads, thread) if each.id == id), None)
     if pending is None:
         raise HTTPException(409, "The thread is no longer waiting for this.")
-    if read_answer(body.model_dump(), pending) is None or (body.decision == "respond" and not body.text.strip()):
-        raise UsageError(f"That is no answer to this, which takes: {', '.join(decisions(pending))}.")
-    settings = await caller.settings(thread.id)
-    if pending.kind == "limit" and body.arguments is not None:
-        _check_raised(with_options(settings, thread.settings), pending, body)
-    await Journal(caller.database, thread.id).finish(keys.answer(pending=id), Mask(settings).within(body.model_dump()))
+    await store_answer(caller.threads, thread, pending, body, await caller.settings(thread.id))
     if await caller.threads.running(thread.id):
         caller.shared.in_background(f"resume:{thread.id}", _resume_after_run(caller, thread.id))
     else:
         await caller.backend.resume(thread)
-
-
-def _check_raised(settings: Settings, pending: Pending, answer: Answer) -> None:
-    raised = with_options(settings, answer.arguments or {})
-    for limit in pending.arguments or ():
-        if (getattr(raised, limit) or 0) <= (reached := getattr(settings, limit) or 0):
-            raise UsageError(f"The new limit must be over {reached}.")
 
 
 async def _resume_after_run(caller: Visitor, id: str) -> None:

@@ -3,12 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from ...checkpoints import keys
 from ...checkpoints.inbox import Inbox
-from ...checkpoints.journal import Journal
 from ...checkpoints.threads import Thread, Threads
-from ...checkpoints.waiting import Waiting
-from ...results import Pending
+from ...threads.actions import unanswered
 from ...threads.export import as_summary
 
 
@@ -34,16 +31,3 @@ async def details(threads: Threads, thread: Thread) -> dict[str, Any]:
         "messages": [asdict(letter) for letter in await inbox.after(0)],
         "stopping": found["status"] == "running" and await inbox.stop_requested(),
     }
-
-
-async def unanswered(threads: Threads, thread: Thread) -> list[Pending]:
-    if thread.result:
-        asked = [each for each in thread.result.pending if each.answerable]
-    else:
-        approved = ("approval", "plan") if thread.settings.get("yes") else ()
-        asked = [each for each in await Waiting(threads.database).asked(thread.id) if each.kind not in approved]
-    return [each for each in asked if not await is_answered(threads, thread, each.id)]
-
-
-async def is_answered(threads: Threads, thread: Thread, id: str) -> bool:
-    return await Journal(threads.database, thread.id).outcome(keys.answer(pending=id)) is not None

@@ -8,9 +8,8 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import PlainTextResponse
 from pydantic import Field, StringConstraints
 
-from ...checkpoints.inbox import Inbox
-from ...computer.masking import Mask
 from ...graph.run_wrapper import check_goal
+from ...threads.actions import send_message
 from ...threads.export import as_markdown, as_record
 from ...threads.giving_up import give_up
 from ...threads.runner import check_thread_id
@@ -83,8 +82,7 @@ async def export(caller: Caller, thread: OwnThread) -> PlainTextResponse:
 async def send(caller: Caller, thread: OwnThread, body: Message) -> None:
     if thread.finished:
         raise HTTPException(409, "The goal has ended; send this as a follow-up goal.")
-    mask = Mask(await caller.settings(thread.id))
-    await Inbox(caller.database, thread.id).send(mask.within(body.text))
+    await send_message(caller.threads, thread.id, body.text, await caller.settings(thread.id))
 
 
 @router.post("/threads/{thread}/pause")

@@ -143,3 +143,13 @@ async def test_yes_never_overrides_an_answer(run, server, workspace, monkeypatch
     (pending,) = (await run("Job", **settings)).pending
     await retinue.aresume("t", answers={pending.id: answer}, yes=True)
     assert names(workspace) == left
+
+
+@pytest.mark.parametrize(("word", "elsewhere"), [("thread", "paused"), ("always", "unverified")])
+async def test_a_tool_can_be_allowed_for_a_thread_or_a_project(run, server, tmp_path, word, elsewhere):
+    server.script = in_turn(WRITE, call("write_file", path="b.txt", content=""), respond())
+    (pending,) = (await run("Job", approvals=ASK)).pending
+    assert (await retinue.aresume("t", answers={pending.id: word})).status == "unverified"
+    assert (await run("Job", thread="u", approvals=ASK)).status == elsewhere
+    (other := tmp_path / "other").mkdir()
+    assert (await run("Job", thread="v", approvals=ASK, workspace=other)).status == "paused"

@@ -81,3 +81,16 @@ def test_the_user_is_told_when_a_killed_runs_folder_is_gone(cli, server, workspa
     finally:
         cli("stop", thread, "--kill", cwd=tmp_path)
     assert "is not a folder" in told.read_text()
+
+
+def test_a_follower_waits_through_a_restart(cli, server, workspace, tmp_path):
+    server.script = lambda asked: respond("All over.") if len(server.requests) > 1 else Say(delay=120)
+    thread = f"{tmp_path.name}-{os.getpid()}"
+    try:
+        cli("run", "Job", "--thread", thread, "--detach", "--check", "true", "--verify", "checks")
+        wait_until(lambda: server.requests)
+        processes_of(thread)[1].kill()
+        followed = cli("show", "--follow", thread)
+    finally:
+        cli("stop", thread, "--kill")
+    assert (followed.returncode, "All over." in followed.stdout) == (0, True)
