@@ -188,6 +188,8 @@ class Settings(Traits, Tuning, Endpoint, Options):
 
     models: dict[str, ModelSettings] = {}
     """More models, by name."""
+    local_servers: list[str] = [f"http://127.0.0.1:{port}/v1" for port in (1234, 8080, 8000)]
+    """Where the chat looks for LM Studio, llama.cpp and vLLM when no model is set."""
     verifier_model: str | None = None
     """The verifier's model. By default the planner's."""
     utility_model: str | None = None

@@ -1,9 +1,13 @@
 """Gets a person's answers to what a run waits for, at the prompt or from `resume`'s flags."""
 
 import json
+import os
+import select
 import signal
 import sys
-from collections.abc import Sequence
+import termios
+import tty
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -12,6 +16,9 @@ from ..agent.interrupts import read_answer
 from ..errors import UsageError
 from ..results import Answer, Pending
 from .terminal_text import printable
+
+_QUIET_SECONDS = 0.5
+_EDITED = {"code_execution_tool": "code", "write_file": "content", "edit_file": "new_text"}
 
 
 def from_flags(
@@ -49,15 +56,46 @@ def from_flags(
     return replies
 
 
-def ask_at_prompt(pending: Sequence[Pending]) -> dict[str, Answer]:
+def ask_at_prompt(pending: Sequence[Pending], show: Callable[[Pending], None]) -> dict[str, Answer]:
     """Stops at the first that is left unanswered, with Ctrl-C, Ctrl-D or, for a limit, an empty line."""
     answers: dict[str, Answer] = {}
     for each in pending:
-        click.echo(f"\n{click.style(each.agent, bold=True)}: {printable(each.text)}", err=True)
+        show(each)
+        try:
+            if _discard_typing():
+                click.echo("What you typed before this question was dropped.", err=True)
+        except KeyboardInterrupt:
+            break
         if (answer := _ask(each)) is None:
             break
         answers[each.id] = answer
     return answers
+
+
+def editable(pending: Pending) -> str:
+    """What a user edits of a call: its command or its new text, or else all its arguments as JSON."""
+    arguments = pending.arguments or {}
+    name = _EDITED.get(pending.tool or "")
+    return arguments[name] if name in arguments else json.dumps(arguments, indent=2, ensure_ascii=False)
+
+
+def edited(pending: Pending, text: str) -> Answer:
+    """The answer that runs the call with `text` in place of what `editable` gave."""
+    arguments, name = pending.arguments or {}, _EDITED.get(pending.tool or "", "")
+    return Answer(decision="edit", arguments=arguments | {name: text} if name in arguments else _arguments(text))
+
+
+def _discard_typing() -> bool:
+    """Drop all that is typed until the keyboard has been still for a moment, so that none of it is an answer."""
+    descriptor, typed = sys.stdin.fileno(), False
+    before = termios.tcgetattr(descriptor)
+    try:
+        tty.setcbreak(descriptor, termios.TCSANOW)  # or half a line could not be read
+        while select.select([descriptor], [], [], _QUIET_SECONDS)[0] and os.read(descriptor, 65536):
+            typed = True
+    finally:
+        termios.tcsetattr(descriptor, termios.TCSAFLUSH, before)
+    return typed
 
 
 def read_line(prompt: str) -> str | None:
@@ -81,9 +119,9 @@ def _ask(pending: Pending) -> Answer | None:
         "question": "Your answer: ",
         "limit": f"Raise it to (y for {next(iter((pending.arguments or {}).values()), '')}, empty to stay paused): ",
     }
-    usual = (
-        "Approve? y, n, e to edit, or a reason to refuse: " if pending.tool else "Approve? y, n, or what to change: "
-    )
+    usual = "Approve? y, n, or what to change: "
+    if pending.tool:
+        usual = "Allow? y once, t for this thread, a always here, e to edit; n, or a reason to refuse: "
     if pending.scopes:
         choices = (f"{letter} {pending.scopes[scope]}" for letter, scope in zip("yta", pending.scopes, strict=True))
         usual = f"Allow? {printable(', '.join(choices))}; n, or a reason to refuse: "
@@ -92,8 +130,8 @@ def _ask(pending: Pending) -> Answer | None:
             return None
         if pending.tool and line.strip().casefold() in ("e", "edit"):
             try:
-                edited = click.edit(json.dumps(pending.arguments, indent=2), extension=".json")
-                return Answer(decision="edit", arguments=_arguments(str(edited or "")))
+                if (changed := click.edit(editable(pending))) is not None:
+                    return edited(pending, changed)
             except (UsageError, click.ClickException) as error:
                 click.echo(error, err=True)
         elif answer := read_answer(line, pending):

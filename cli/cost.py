@@ -1,20 +1,24 @@
 """`retinue cost`."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .asynchronous import asynchronous
-from .store import open_threads
+from .store import complete_thread, open_threads
 from .terminal_text import printable
+
+if TYPE_CHECKING:
+    from ..results import Usage
 
 _GROUPINGS = ("thread", "agent", "model", "day")
 
 
 @click.command("cost")
-@click.argument("thread", required=False)
+@click.argument("thread", required=False, shell_complete=complete_thread)
 @click.option("--by", type=click.Choice([*_GROUPINGS, "purpose"]), multiple=True, help="Default: all but purpose.")
 @click.option("--days", type=click.IntRange(1, 36500), help="Only the last days, today included (UTC).")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
@@ -22,31 +26,42 @@ _GROUPINGS = ("thread", "agent", "model", "day")
 async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_json: bool) -> None:
     """Show what was spent, in all or on one THREAD."""
     from ..checkpoints.ledger import Ledger
-    from ..results import Usage
     from ..settings import LOCAL_USER
-    from .rendering import usage_text
 
     since = (datetime.now(UTC).date() - timedelta(days - 1)).isoformat() if days else ""
     async with open_threads() as threads:
         ledger = Ledger(threads.database, LOCAL_USER)
         tables = {name: await ledger.breakdown(name, thread=thread, since=since) for name in by or _GROUPINGS}
-        first = next(iter(tables.values())).values()
-        if thread and not first:
+        if thread and not any(tables.values()):
             await threads.get(thread, LOCAL_USER)  # an unknown name is an error, and not a spend of nothing
-    total = Usage.model_validate({field: sum(getattr(each, field) for each in first) for field in Usage.model_fields})
 
     if as_json:
         rows = {
             f"by_{name}": {key: each.model_dump(mode="json") for key, each in table.items()}
             for name, table in tables.items()
         }
-        click.echo(json.dumps({"total": total.model_dump(mode="json"), **rows}))
+        click.echo(json.dumps({"total": _total(tables).model_dump(mode="json"), **rows}))
         return
-    for name, table in tables.items() if first else ():
+    click.echo(cost_report(tables))
+
+
+def cost_report(tables: "Mapping[str, Mapping[str, Usage]]") -> str:
+    """Each table of the same spend, and the total."""
+    from .rendering import usage_text
+
+    lines = []
+    for name, table in ((name, table) for name, table in tables.items() if table):
         width = max(len(name), *map(len, table))
-        click.secho(f"{name:<{width}}  {'calls':>7}  {'tokens in':>12}  {'tokens out':>11}  {'USD':>10}", bold=True)
+        lines.append(f"{name:<{width}}  {'calls':>7}  {'tokens in':>12}  {'tokens out':>11}  {'USD':>10}")
         for key, usage in table.items():
             figures = f"{usage.model_calls:>7,}  {usage.input_tokens:>12,}  {usage.output_tokens:>11,}"
-            click.echo(f"{printable(key):<{width}}  {figures}  {usage.cost_usd:>10.4f}")
-        click.echo()
-    click.echo(f"Total: {usage_text(total.model_dump())}")
+            lines.append(f"{printable(key):<{width}}  {figures}  {usage.cost_usd:>10.4f}")
+        lines.append("")
+    return "\n".join([*lines, f"Total: {usage_text(_total(tables).model_dump())}"])
+
+
+def _total(tables: "Mapping[str, Mapping[str, Usage]]") -> "Usage":
+    from ..results import Usage
+
+    first = next(iter(tables.values())).values()
+    return Usage.model_validate({field: sum(getattr(each, field) for each in first) for field in Usage.model_fields})

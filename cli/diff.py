@@ -6,6 +6,7 @@ import sys
 import click
 
 from .asynchronous import asynchronous
+from .store import complete_thread
 from .terminal_text import printable
 from .undo import goal_option
 
@@ -13,7 +14,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "yellow"}
 
 
 @click.command()
-@click.argument("thread", required=False)
+@click.argument("thread", required=False, shell_complete=complete_thread)
 @click.argument("paths", nargs=-1)
 @goal_option
 @click.option("--names", is_flag=True, help="List the changed files without their contents.")

@@ -1,6 +1,7 @@
 """The `retinue` command. A command's module is imported only when it is used, which keeps `--help` quick."""
 
 import importlib
+import os
 import sys
 
 import click
@@ -11,7 +12,7 @@ COMMANDS = {
     "run": "Work on a goal until it has a verdict.",
     "resume": "Go on with a paused or killed thread.",
     "verify": "Rule on work that someone else did, and change nothing.",
-    "chat": "Give goals one after another, in one thread.",
+    "chat": "Work in a conversation. `retinue` alone opens it too.",
     "send": "Send a message to a running thread.",
     "stop": "Pause a running thread, or end a finished one's services.",
     "threads": "List, fork, export, delete and prune threads.",
@@ -28,6 +29,7 @@ COMMANDS = {
     "grants": "List and revoke what you have opened to the agent.",
     "doctor": "Check the model, the sandbox and the stored data.",
     "ui": "Open the web page.",
+    "acp": "Serve an editor, over the Agent Client Protocol.",
     "studio": "Serve the graph for LangGraph Studio.",
     "serve": "Serve a team, on PostgreSQL and Redis.",
     "eval": "Run a file of tasks with checks, and report the figures.",
@@ -49,12 +51,18 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="retinue")
 def retinue() -> None:
-    """An autonomous agent that stops when an independent verifier accepts the result."""
+    """An autonomous agent that stops when an independent verifier accepts the result.
+
+    In a terminal, `retinue` alone opens the chat, and `retinue --last` goes on with this folder's last thread.
+    """
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] in (["--last"], ["--pick"]) or (not arguments and os.isatty(0) and os.isatty(1)):
+        arguments.insert(0, "chat")
     try:
-        retinue(prog_name="retinue")
+        retinue(arguments, prog_name="retinue")
     except RetinueError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)

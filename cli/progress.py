@@ -1,4 +1,4 @@
-"""Shows a run as it goes. A terminal also gets a few live lines for what is under way; a pipe gets whole lines only."""
+"""Shows a run as it goes. A terminal is drawn on as the chat is; a pipe gets plain, whole lines."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,22 +7,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TextIO
 
 from ..events import Event
-from .rendering import Line, lines, prefix
+from ..results import Pending
+from .rendering import Line, lines, terms
 from .terminal_text import printable
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-    from rich.live import Live
-
-_DOING = {
-    "memory": "preparing",
-    "planner": "thinking",
-    "poll": "making attempts",
-    "tool_executor": "working",
-    "delegate": "waiting for subordinates",
-    "goal_verifier": "verifying",
-}
-_LIVE_LINES = 6
+    from .display.terminal import Terminal
 
 
 class ProgressDisplay:
@@ -34,32 +24,38 @@ class ProgressDisplay:
         self.answered = False
         """Whether this goal's answer has been printed already."""
         self._quiet, self._full, self._file = quiet, full, file or sys.stderr
-        self._nodes: dict[str, str] = {}
-        self._under_way: dict[str, Event] = {}
-        self._live: Live | None = None
         self._held: list[Line] = []
-        self._console = None
+        self._terminal: Terminal | None = None
         if self._file.isatty():
-            from rich.console import Console
+            from .display import terminal
 
-            self._console = Console(file=self._file, highlight=False)
+            self._terminal = terminal.Terminal(self._file, full=full)
+
+    @property
+    def concluded(self) -> bool:
+        """Whether the verdict has been drawn already."""
+        return self._terminal is not None and self._terminal.transcript.concluded
 
     def __call__(self, event: Event) -> None:
-        if event.kind == "final" and self._on_answer and event.data["answer"]:
+        is_answer = event.kind in ("final", "end") and event.data["status"] != "paused" and event.data["answer"]
+        if is_answer and self._terminal and not self._quiet and sys.stdout.isatty():
+            self.answered = True
+        elif is_answer and event.kind == "final" and self._on_answer:
             self.close()
             self._on_answer(event.data["answer"])
             self.answered = True
         if self._quiet:
             return
-        if event.kind in ("node", "text", "reasoning", "output"):
-            self._follow(event)
-            return
-        self._under_way = {key: part for key, part in self._under_way.items() if key != event.key}
-        if event.kind == "verdict":
-            self._nodes = {agent: node for agent, node in self._nodes.items() if agent != event.agent}
-        if event.kind == "goal" and event.agent == "root" and self.thread:
+        is_goal = event.kind == "goal" and event.agent == "root"
+        if is_goal and self.thread:
             self.say(f"Thread {self.thread}", "dim")
-        self.write(self._without_answer(event))
+        if self._terminal is None:
+            self.write(self._without_answer(event))
+            return
+        with suppress(OSError):
+            self._terminal.show(event)
+        if is_goal:
+            self.say(printable(terms(event.data)), "dim")
 
     def _without_answer(self, event: Event) -> list[Line]:
         """The event's lines. The root's prose waits for its verdict: if it is the answer, the result shows it."""
@@ -81,55 +77,31 @@ class ProgressDisplay:
 
     def show_under_way(self, parts: Sequence[Event]) -> None:
         """Replace the live lines, as a watcher in another process does."""
-        self._nodes, self._under_way = {}, {}
-        for part in parts:
-            self._follow(part)
+        if self._terminal and not self._quiet:
+            self._terminal.transcript.activity.forget_parts()
+            for part in parts:
+                self._terminal.show(part)
+
+    def show_unfinished(self) -> None:
+        """In a terminal a call is drawn with its result, so those that have none yet need this."""
+        if self._terminal:
+            self._terminal.print(self._terminal.transcript.unfinished())
+
+    def show_question(self, pending: Pending) -> None:
+        if self._terminal:
+            self._terminal.print(self._terminal.transcript.question(pending))
 
     def say(self, text: str, style: str = "yellow") -> None:
         self.write([(text, style)])
 
     def write(self, shown: Sequence[Line]) -> None:
         with suppress(OSError):  # a closed pipe or terminal must not end the work
-            if self._console is None:
+            if self._terminal:
+                self._terminal.write(shown)
+            elif shown:
                 self._file.write("".join(f"{text}\n" for text, _ in shown))
                 self._file.flush()
-                return
-            for text, style in shown:
-                self._console.print(text, style=style, markup=False, emoji=False, soft_wrap=True)
 
     def close(self) -> None:
-        if self._live:
-            self._live.stop()
-        self._live, self._nodes, self._under_way = None, {}, {}
-
-    def _follow(self, part: Event) -> None:
-        # Each table is replaced and never changed, because Rich draws from a thread of its own.
-        if self._console is None:
-            return
-        if part.kind == "node":
-            self._nodes = self._nodes | {part.agent: part.data["text"]}
-        else:
-            earlier = self._under_way[part.key].data["text"] if part.key in self._under_way else ""
-            whole = Event(part.kind, part.agent, {"text": (earlier + part.data["text"])[-2000:]}, part.key)
-            self._under_way = self._under_way | {part.key: whole}
-        if self._live is None:
-            from rich.live import Live
-
-            self._live = Live(console=self._console, transient=True, get_renderable=self._draw, refresh_per_second=8)
-            self._live.start()
-
-    def _draw(self) -> "RenderableType":
-        from rich.console import Group
-        from rich.spinner import Spinner
-        from rich.text import Text
-
-        rows: list[RenderableType] = []
-        for part in self._under_way.values():
-            tail = printable(part.data["text"]).splitlines()[-_LIVE_LINES:]
-            rows += [Text(f"{prefix(part.agent)}  {line}", "dim", no_wrap=True, overflow="ellipsis") for line in tail]
-        for agent, node in sorted(self._nodes.items()):
-            if node in _DOING:
-                spinner = Spinner("dots", Text(prefix(agent) + _DOING[node], "cyan"))
-                spinner.start_time = 0
-                rows.append(spinner)
-        return Group(*rows)
+        if self._terminal:
+            self._terminal.close()

@@ -3,11 +3,12 @@
 import click
 
 from .asynchronous import asynchronous
+from .store import complete_thread
 from .undo import dry_run_flag, json_flag, report
 
 
 @click.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.argument("paths", nargs=-1)
 @dry_run_flag
 @click.option("--force", is_flag=True, help="Also overwrite files that were changed since the undo. They are kept too.")

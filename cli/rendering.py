@@ -1,12 +1,14 @@
-"""Turns events into lines for a terminal or a pipe. A model's or a command's text is never read as markup."""
+"""Turns events and results into plain lines, as for a pipe. A model's or a command's text is never read as markup."""
 
 import json
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..events import Event
 from ..messages import action_text
-from ..results import Result
+from ..results import Result, Service
+from .call_titles import call_title
 from .terminal_text import printable
 
 Line = tuple[str, str]
@@ -15,7 +17,7 @@ Line = tuple[str, str]
 VERDICT_STYLES = {"achieved": "bold green", "answered": "green", "failed": "bold red", "rejected": "red"}
 _MARKS = {"done": "[x]", "active": "[>]", "pending": "[ ]"}
 _RULINGS = {True: ("[x]", "green"), False: ("[ ]", "red"), None: ("[?]", "yellow")}
-_PROMPTS = {"terminal": "$", "python": ">>>", "nodejs": "js>"}
+_LISTED_FILES = 12
 _SHOWN_LINES = 14
 _SHOWN_WIDTH = 400
 
@@ -29,6 +31,40 @@ def prefix(agent: str) -> str:
 def usage_text(usage: dict[str, Any]) -> str:
     calls = f"{usage['model_calls']} call{'s' * (usage['model_calls'] != 1)}"
     return f"{calls}, {usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out, ${usage['cost_usd']:.4f}"
+
+
+def terms(goal: dict[str, Any]) -> str:
+    limits = f", up to {goal['max_steps']} steps and {goal['budget']} USD" if "budget" in goal else ""
+    return f"Model {goal['model']}, as {goal['persona']}{limits}"
+
+
+def summary(result: Result) -> list[Line]:
+    """How a run ended, but for its answer: what it changed and left running, the checklist and the status."""
+    shown: list[Line] = []
+    if result.files_changed:
+        shown.append((f"Files changed: {_some(result.files_changed)}", "dim"))
+    if result.not_covered:
+        shown.append((f"Undo does not cover: {_some(list(result.not_covered))}", "yellow"))
+    if result.installed:
+        shown.append((f"Installed for Retinue only, not in your shell: {', '.join(result.installed)}", "dim"))
+    shown += [(line, "yellow") for line in service_lines(result.services, result.thread_id)]
+    reason = f": {result.reason}" if result.status not in ("achieved", "answered") else ""
+    status = f"{result.status.capitalize()} ({usage_text(result.usage.model_dump())}){reason}"
+    shown += [*checklist(result), (status, VERDICT_STYLES.get(result.status, "bold yellow"))]
+    return [(printable(line), style) for line, style in shown]
+
+
+def _some(paths: Sequence[str]) -> str:
+    more = f", and {len(paths) - _LISTED_FILES} more" if len(paths) > _LISTED_FILES else ""
+    return ", ".join(paths[:_LISTED_FILES]) + more
+
+
+def service_lines(services: Sequence[Service], thread: str) -> Iterator[str]:
+    for service in services:
+        ports = f" (port {', '.join(map(str, service.ports))})" if service.ports else ""
+        yield f"{'Ended' if service.state == 'ended' else 'Still running'}: {service.command}{ports}"
+    if any(service.state == "kept" for service in services):
+        yield f"End what is running with: retinue stop {shlex.quote(thread)}"
 
 
 def checklist(result: Result) -> list[Line]:
@@ -65,8 +101,7 @@ def _parts(kind: str, data: dict[str, Any]) -> Iterator[Line]:
     match kind:
         case "goal":
             yield f"Goal: {data['text']}", "bold"
-            limits = f", up to {data['max_steps']} steps and {data['budget']} USD" if "budget" in data else ""
-            yield f"Model {data['model']}, as {data['persona']}{limits}", "dim"
+            yield terms(data), "dim"
         case "message":
             yield f"You: {data['text']}", "bold"
         case "recall":
@@ -81,6 +116,8 @@ def _parts(kind: str, data: dict[str, Any]) -> Iterator[Line]:
             yield _call(data["tool"], data["arguments"]), "blue"
         case "result" if data["tool"] != "update_plan" or not data["ok"]:
             yield _indented(data["text"]), "dim" if data["ok"] else "red"
+            if data["tool"] == "edit_file":
+                yield _indented(data.get("diff", "")), ""
         case "check":
             yield f"Check {'passed' if data['ok'] else 'failed'}: {data['action']}", "green" if data["ok"] else "red"
             yield _indented(data["output"]), "dim"
@@ -89,6 +126,7 @@ def _parts(kind: str, data: dict[str, Any]) -> Iterator[Line]:
             yield f"Verdict: {data['status']}{reason}", VERDICT_STYLES.get(data["status"], "bold yellow")
         case "pending" if data["kind"] != "stop":
             yield f"Waiting ({data['id']}): {data['text']}", "yellow"
+            yield _indented(data.get("diff", "")), ""
         case "answer" if data["decision"] == "edit":
             yield f"Answer ({data['id']}): changed to {json.dumps(data['arguments'], ensure_ascii=False)}", "yellow"
         case "answer":
@@ -99,9 +137,11 @@ def _parts(kind: str, data: dict[str, Any]) -> Iterator[Line]:
 
 def _call(tool: str, arguments: dict[str, Any]) -> str:
     if tool == "code_execution_tool" and arguments.get("code"):
-        return f"{_PROMPTS.get(str(arguments.get('runtime')), '$')} {arguments['code']}"
+        return " ".join(call_title(tool, arguments))
     if tool == "write_file" and isinstance(arguments.get("content"), str):
         return f"→ write_file {arguments.get('path')}\n{_indented(arguments['content'])}"
+    if tool == "edit_file":
+        return f"→ edit_file {arguments.get('path')}"
     if tool == "call_subordinate":
         return f"→ delegate to {arguments.get('name')}"
     return f"→ {action_text(tool, arguments)}"

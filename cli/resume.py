@@ -8,10 +8,11 @@ import click
 from ..errors import UsageError
 from .importing import lean_imports
 from .options import OutputFlags, output_flags, settings_flags
+from .store import complete_thread
 
 
 @click.command("resume")
-@click.argument("thread", required=False)
+@click.argument("thread", required=False, shell_complete=complete_thread)
 @click.option("--last", is_flag=True, help="Resume the thread that was used last.")
 @click.option(
     "--answer",

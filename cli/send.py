@@ -4,11 +4,11 @@ import click
 
 from ..errors import UsageError
 from .asynchronous import asynchronous
-from .store import chosen, open_threads
+from .store import chosen, complete_thread, open_threads
 
 
 @click.command("send")
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.argument("message")
 @asynchronous
 async def command(thread: str, message: str) -> None:

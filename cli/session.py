@@ -6,34 +6,35 @@ import shlex
 import signal
 import sys
 from collections.abc import Awaitable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from typing import Any, TypeVar
 
 import click
 
-from ..agent.leftovers import as_services
-from ..computer.computer import Computer
+from ..checkpoints.sqlite import SqliteDatabase
+from ..checkpoints.threads import Threads
 from ..config.loading import load_settings, locate_home
 from ..config.thread_settings import kept, resumed
 from ..errors import RetinueError, UsageError
 from ..graph.run_wrapper import check_goal
 from ..results import Result
-from ..settings import LOCAL_USER
+from ..threads.actions import threads_in
 from ..threads.background import detach
+from ..threads.conversation import Conversation
 from ..threads.recovery import announce_unopened, recover, recovering
 from ..threads.runner import ThreadRunner, new_thread_id, open_thread
-from ..threads.stopping import record_services
 from ..threads.verifying import open_verification
 from ..threads.watchdog import PASSED_ON
 from .answering import ask_at_prompt, from_flags, read_line
 from .options import OutputFlags
-from .outcome import print_answer, print_result, service_lines
+from .outcome import print_answer, print_result
 from .progress import ProgressDisplay
-from .terminal_text import printable
+from .rendering import service_lines
+from .terminal_text import printable, warn
 
 T = TypeVar("T")
 
-_LEAVE = ("/exit", "/quit", "exit", "quit")
+LEAVE = ("/exit", "/quit", "exit", "quit")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, PASSED_ON)
 
 
@@ -97,47 +98,45 @@ def restart_thread(thread: str, settings: dict[str, Any], killed_at: float, *, g
     asyncio.run(work())
 
 
-def converse(thread: str | None, settings: dict[str, Any]) -> None:
-    progress = ProgressDisplay(name := new_thread_id() if thread is None else thread)
-    given = settings | {"keep_running": True}
-
-    async def go_on(runner: ThreadRunner, *, ours: bool) -> Result:
-        stored = await runner.services.threads.find(name, LOCAL_USER)
-        if stored is None or stored.finished:
-            raise UsageError("Nothing is paused; give a goal.")
-        if ours:
-            return await _attend(runner, runner.go_on(), progress)
-        # A goal from before this chat has settings of its own, its checks among them.
-        async with open_thread(name, given, resuming=True, on_event=progress) as earlier:
-            return await _attend(earlier, earlier.go_on(), progress)
+def converse(thread: str | None, settings: dict[str, Any], *, last: bool = False) -> None:
+    """The chat where there is no terminal to draw on: a goal for each line."""
 
     async def talk() -> None:
-        async with open_thread(name, given, resuming=False, on_event=progress) as runner:
-            await runner.services.check(runner.settings)
+        name = await thread_to_open(thread, settings, last=last)
+        conversation = Conversation(name, settings, progress := ProgressDisplay(name))
+        await conversation.open()
+        try:
             click.echo(f"Thread {name}. Give a goal; /resume goes on with a paused one, and /exit leaves.", err=True)
-            result, ours = None, False
-            while (line := read_line("> ")) is not None and line.strip() not in _LEAVE:
-                if not line.strip():
-                    continue
-                progress.answer_early(print_answer)
-                try:
-                    if line.strip() == "/resume":
-                        result = await go_on(runner, ours=ours)
-                    else:
-                        result, ours = None, True
-                        result = await _attend(runner, runner.start(line), progress)
-                    print_result(result, progress, as_json=False)
-                except RetinueError as error:
-                    click.echo(f"Error: {error}", err=True)
-            if result and result.status != "paused" and not settings.get("keep_running"):
-                computer = Computer(runner.settings, name)
-                services = as_services(await computer.jobs(), runner.services.mask)
-                await computer.end_goal()
-                await record_services(runner.services.threads, await runner.stored(), services)
-                for line in service_lines(services, name):
-                    progress.say(printable(line))
+            while (line := read_line("> ")) is not None and line.strip() not in LEAVE:
+                if line.strip():
+                    await _take_line(conversation, line, progress)
+        finally:
+            for line in service_lines(await conversation.close(), name):
+                progress.say(printable(line))
 
     asyncio.run(talk())
+
+
+async def thread_to_open(thread: str | None, settings: dict[str, Any], *, last: bool) -> str:
+    """The named thread, the one that was last used in the workspace, or a new one."""
+    if not last:
+        return new_thread_id() if thread is None else thread
+    current = load_settings(**settings)
+    async with aclosing(SqliteDatabase(current.home)) as database:
+        if found := await threads_in(Threads(database), current.workspace):
+            return found[0].id
+    raise UsageError(f"No thread has worked in {current.workspace}; `retinue threads` lists those of all folders.")
+
+
+async def _take_line(conversation: Conversation, line: str, progress: ProgressDisplay) -> None:
+    progress.answer_early(print_answer)
+    resuming = line.strip() == "/resume"
+    try:
+        runner = await (conversation.for_paused_goal() if resuming else conversation.for_new_goal())
+        result = await _attend(runner, runner.go_on() if resuming else runner.start(line), progress)
+        print_result(result, progress, as_json=False)
+    except RetinueError as error:
+        warn(f"Error: {error}")
 
 
 async def _finish(runner: ThreadRunner, progress: ProgressDisplay, as_json: bool) -> int:
@@ -154,7 +153,7 @@ async def _attend(runner: ThreadRunner, work: Awaitable[Result], progress: Progr
         result = await _stoppable(runner, work, progress)
         if not (_at_terminal() and result.pending and all(each.answerable for each in result.pending)):
             return result
-        answers = ask_at_prompt(result.pending)
+        answers = ask_at_prompt(result.pending, progress.show_question)
         await runner.answer(answers)
         if len(answers) < len(result.pending):
             return result

@@ -7,14 +7,14 @@ import sys
 import click
 
 from .asynchronous import asynchronous
-from .store import chosen, open_threads
+from .store import chosen, complete_thread, open_threads
 from .terminal_text import printable
 
 _POLL_SECONDS = 0.2
 
 
 @click.command("show")
-@click.argument("thread", required=False)
+@click.argument("thread", required=False, shell_complete=complete_thread)
 @click.option("--last", is_flag=True, help="Show the thread that was used last.")
 @click.option("--follow", "-f", is_flag=True, help="Keep watching until it ends or pauses, and exit with its status.")
 @click.option("--full", is_flag=True, help="Do not shorten long output.")
@@ -55,8 +55,11 @@ async def command(thread: str | None, last: bool, follow: bool, full: bool, as_j
         if as_json:
             click.echo(json.dumps(await as_record(threads, found)))
         elif found.result:
+            for pending in (each for each in found.result.pending if each.answerable):
+                progress.show_question(pending)
             print_result(found.result, progress, as_json=False)
         else:
+            progress.show_unfinished()
             for part in await log.live() if running else ():
                 if part.kind == "output":
                     progress.write([(f"  {line}", "dim") for line in printable(part.data["text"]).splitlines()[-10:]])

@@ -5,14 +5,14 @@ import shlex
 import click
 
 from .asynchronous import asynchronous
-from .store import chosen, open_threads
+from .store import chosen, complete_thread, open_threads
 from .terminal_text import printable
 
 _PATIENCE_SECONDS = 60
 
 
 @click.command("stop")
-@click.argument("thread", required=False)
+@click.argument("thread", required=False, shell_complete=complete_thread)
 @click.option("--last", is_flag=True, help="Stop the thread that was used last.")
 @click.option("--kill", is_flag=True, help="Also end its commands and services, which otherwise run on.")
 @click.option("--give-up", "for_good", is_flag=True, help="End its goal as failed, with its commands. Files stay.")
@@ -25,7 +25,7 @@ async def command(thread: str | None, last: bool, kill: bool, for_good: bool) ->
     from ..config.loading import load_settings
     from ..threads.giving_up import give_up
     from ..threads.stopping import end_services, stop
-    from .outcome import service_lines
+    from .rendering import service_lines
 
     ended = []
     async with open_threads() as threads:

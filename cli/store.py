@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import TYPE_CHECKING
 
-from ..errors import UsageError
+from ..errors import RetinueError, UsageError
 
 if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
     from ..checkpoints.database import Database
     from ..checkpoints.threads import Thread, Threads
     from ..models.embeddings import Embedder
@@ -41,3 +43,23 @@ async def chosen(threads: "Threads", name: str | None, last: bool) -> "Thread":
     if (name is None) != last:
         raise UsageError("Name one thread, or give --last.")
     return await threads.get(name, LOCAL_USER)
+
+
+def complete_thread(context: object, parameter: object, typed: str) -> list["CompletionItem"]:
+    """The latest threads whose names start so, for a shell's completion."""
+    import asyncio
+
+    from click.shell_completion import CompletionItem
+
+    from ..settings import LOCAL_USER
+    from .terminal_text import printable
+
+    async def latest() -> "list[Thread]":
+        async with open_threads() as threads:
+            return await threads.recent(LOCAL_USER, limit=200)
+
+    try:
+        found = asyncio.run(latest())
+    except RetinueError:
+        return []
+    return [CompletionItem(each.id, help=printable(each.title[:60])) for each in found if each.id.startswith(typed)]

@@ -15,3 +15,8 @@ def printable(text: str) -> str:
 
 def warn(text: str) -> None:
     click.echo(printable(text), err=True)
+
+
+def visible(text: str) -> str:
+    """With control characters written as escapes, for a command or a diff, of which nothing may be hidden."""
+    return printable(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], text))

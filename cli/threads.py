@@ -11,7 +11,7 @@ import click
 
 from .asynchronous import asynchronous
 from .listing import json_flag, listing_group
-from .store import chosen, open_threads
+from .store import chosen, complete_thread, open_threads
 from .terminal_text import printable
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ async def list_threads(words: str, limit: int, as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.option("--step", type=int, help="Keep this many of the root agent's replies. Default: all but the last.")
 @click.option("--name", metavar="ID", help="The new thread's name.")
 @asynchronous
@@ -65,7 +65,7 @@ async def fork(thread: str, step: int | None, name: str | None) -> None:
 
 
 @command.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.option("--format", "form", type=click.Choice(["markdown", "json"]), default="markdown", show_default=True)
 @asynchronous
 async def export(thread: str, form: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from .asynchronous import asynchronous
+from .store import complete_thread
 from .terminal_text import printable
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Report as JSON
 
 
 @click.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.argument("paths", nargs=-1)
 @goal_option
 @dry_run_flag
@@ -53,11 +54,18 @@ def report(
     if as_json:
         click.echo(json.dumps(vars(undone)))
         sys.exit(1 if undone.refused else 0)
+    done, notes = describe(undone, verb, f"retinue redo {shlex.quote(thread)}", dry_run=dry_run, force=force)
+    for line in done:
+        click.echo(printable(line))
+    for note in notes:
+        click.echo(printable(note), err=True)
+    sys.exit(1 if undone.refused else 0)
+
+
+def describe(undone: "Undone", verb: str, redo: str, *, dry_run: bool, force: bool) -> tuple[list[str], list[str]]:
+    """A line for each file, and notes on the rest. `redo` is the command that reverses an undo."""
     restored, removed = ("would restore", "would remove ") if dry_run else ("restored", "removed ")
     done = [f"{restored}  {path}" for path in undone.restored] + [f"{removed}  {path}" for path in undone.removed]
-    for line in done if done or undone.refused else [f"Nothing to {verb}."]:
-        click.echo(printable(line))
-
     notes = [
         f"{'Would refuse' if dry_run else 'Refused'} to {verb} {path}: {why}." for path, why in undone.refused.items()
     ]
@@ -74,7 +82,5 @@ def report(
     if undone.kept_in:
         notes.append(f"What was removed or overwritten is kept for {undone.kept_days} days in {undone.kept_in}")
     if done and verb == "undo" and not dry_run:
-        notes.append(f"To reverse this: retinue redo {shlex.quote(thread)}")
-    for note in notes:
-        click.echo(printable(note), err=True)
-    sys.exit(1 if undone.refused else 0)
+        notes.append(f"To reverse this: {redo}")
+    return done if done or undone.refused else [f"Nothing to {verb}."], notes

@@ -41,6 +41,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("RETINUE_WEB__SEARCH", "none")
     monkeypatch.setenv("RETINUE_LEARN", "false")  # so that a goal's usage is its script's; tests of learning set it
     monkeypatch.setenv("OLLAMA_HOST", "none")
+    monkeypatch.setenv("RETINUE_LOCAL_SERVERS", "[]")
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What a user does to a thread in the same way from the chat, an editor, the web page and the command line."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..agent.interrupts import decisions, read_answer
 from ..checkpoints import keys
@@ -12,7 +13,7 @@ from ..computer.masking import Mask
 from ..config.thread_settings import with_options
 from ..errors import UsageError
 from ..results import Answer, Pending
-from ..settings import Settings
+from ..settings import LOCAL_USER, Settings
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ def choices(pending: Pending) -> list[Choice]:
     else:
         allowing = [Choice("Allow", approve)]
     return [*allowing, Choice("Refuse", refuse)]
+
+
+async def threads_in(threads: Threads, workspace: Path | None, containing: str = "") -> list[Thread]:
+    """The local user's threads that worked in a folder, or in any, newest first."""
+    found = await threads.recent(LOCAL_USER, limit=10**9, containing=containing)
+    return [each for each in found if workspace is None or each.settings.get("workspace") == str(workspace)]
 
 
 async def unanswered(threads: Threads, thread: Thread) -> list[Pending]:

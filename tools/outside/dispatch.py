@@ -56,7 +56,7 @@ class Outside:
 
         async def ask(name: str, server: Server) -> None:
             try:
-                specs.extend(await (await self._mcp()).describe(computer, name, server, own=own))
+                specs.extend(await (await self.servers()).describe(computer, name, server, own=own))
             except ToolError as error:
                 problems.append(str(error))
 
@@ -70,14 +70,14 @@ class Outside:
             program = await asyncio.to_thread(program_in, path)
             return (await self.runner.call(computer, program, spec, arguments)).as_result()
         if server := (await asyncio.to_thread(servers_in, path)).get(spec.entry.partition(" ")[0]):
-            return await (await self._mcp()).call(computer, server, spec, arguments, own=own)
+            return await (await self.servers()).call(computer, server, spec, arguments, own=own)
         raise ToolError(f"Its server is no longer in {path.name}.")
 
     async def close(self) -> None:
         if self._servers:
             await self._servers.close()
 
-    async def _mcp(self) -> "Servers":
+    async def servers(self) -> "Servers":
         module = await asyncio.to_thread(importlib.import_module, ".servers", __package__)  # the SDK is slow to import
         servers = self._servers = self._servers or module.Servers(self._settings, self._user)
         return servers

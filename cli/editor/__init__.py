@@ -1,0 +1,1 @@
+"""Serves the Agent Client Protocol, through which an editor talks to Retinue."""

@@ -1,0 +1,124 @@
+"""The real command in a pseudo-terminal, with an emulator's view of its screen."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import sys
+import termios
+import time
+from contextlib import suppress
+
+import pyte
+
+ESCAPE, UP, DOWN = "\x1b", "\x1b[A", "\x1b[B"
+_TAKE_TERMINAL = (
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY); os.execvp(sys.argv[1], sys.argv[1:])"
+)
+
+
+class Screen(pyte.HistoryScreen):
+    def select_graphic_rendition(self, *attributes, **options):
+        """pyte has no faint text, so that is kept as blinking, which Retinue never uses."""
+        plain = 38 not in attributes and 48 not in attributes
+        super().select_graphic_rendition(*(5 if plain and each == 2 else each for each in attributes))
+
+
+class Terminal:
+    def __init__(self, folder, *arguments, columns=80, rows=30, env=None, program=(sys.executable, "-m", "retinue")):
+        self.screen = Screen(columns, rows, history=100_000)
+        self.raw = b""
+        self._stream, self._mark = pyte.ByteStream(self.screen), 0
+        self._ours, theirs = pty.openpty()
+        self.resize(columns, rows)
+        inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _TAKE_TERMINAL, *program, *map(str, arguments)],
+            cwd=folder,
+            env=inherited | {"TERM": "xterm-256color", "SHELL": "/bin/sh"} | (env or {}),
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+        )
+        os.close(theirs)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        try:
+            self.exit_code(30)
+        finally:
+            self.process.kill()
+            os.close(self._ours)
+
+    @property
+    def rows(self):
+        """The scrollback and the screen, as rows of cells."""
+        return [*self.screen.history.top, *(self.screen.buffer[row] for row in range(self.screen.lines))]
+
+    @property
+    def text(self):
+        """All that is below the last `mark`."""
+        columns = range(self.screen.columns)
+        lines = ("".join(row[column].data for column in columns).rstrip() for row in self.rows[self._mark :])
+        return "\n".join(lines).rstrip()
+
+    def mark(self):
+        """Leave out of `text` all that is above the cursor."""
+        self._mark = len(self.screen.history.top) + self.screen.cursor.y - 1
+
+    def colour_of(self, words):
+        for row in reversed(self.rows):
+            if (at := "".join(row[column].data or " " for column in range(self.screen.columns)).find(words)) >= 0:
+                return row[at].fg
+        raise AssertionError(f"{words!r} is not shown:\n{self.text}")
+
+    def resize(self, columns, rows):
+        fcntl.ioctl(self._ours, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+        self.screen.resize(rows, columns)
+
+    def press(self, keys):
+        os.write(self._ours, keys.encode())
+
+    def paste(self, text):
+        self.press(f"\x1b[200~{text}\x1b[201~")
+
+    def send(self, line):
+        """Type a line, see it on the screen, and press Enter."""
+        self.press(line)
+        self.until(lambda: self.screen.display[self.screen.cursor.y].rstrip().endswith(line[-20:]))
+        self.press("\r")
+
+    def see(self, *parts, seconds=90):
+        """Wait until all of them are shown, and return the text."""
+        self.until(lambda: all(part in self.text for part in parts), seconds)
+        return self.text
+
+    def until(self, condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.text}"
+            alive = self.process.poll() is None
+            assert self.read(0.2) or alive, f"The program ended. The screen:\n{self.text}"
+
+    def read(self, seconds):
+        """Take in what comes within this time, up to its first pause. Returns whether there was any."""
+        before, deadline = len(self.raw), time.monotonic() + seconds + 0.2
+        with suppress(OSError):  # the program has ended
+            while select.select([self._ours], [], [], seconds)[0] and time.monotonic() < deadline:
+                self.raw += (data := os.read(self._ours, 65536))
+                self._stream.feed(data)
+                seconds = 0.01
+        return len(self.raw) > before
+
+    def exit_code(self, seconds=60):
+        deadline = time.monotonic() + seconds
+        while self.read(0.1) or self.process.poll() is None:
+            assert time.monotonic() < deadline, f"It did not end. The screen:\n{self.text}"
+            time.sleep(0.02)
+        return self.process.returncode
