@@ -19,7 +19,8 @@ from pages import chromium
 NORMAL = "1b1d23 e06c75 98c379 e5c07b 61afef c678dd 56b6c2 d7dae0"
 BRIGHT = "7f848e e06c75 98c379 e5c07b 61afef c678dd 56b6c2 ffffff"
 PAGE = """<body style="margin: 0"><pre style="display: inline-block; margin: 0; padding: 18px 22px;
-min-width: {columns}ch; background: #1b1d23; color: #d7dae0; font: 14px/17px 'DejaVu Sans Mono', monospace">{text}</pre>"""
+min-width: {columns}ch; background: #1b1d23; color: #d7dae0;
+font: 14px/17px 'DejaVu Sans Mono', monospace">{text}</pre>"""
 
 
 def colours(names: str) -> list[tuple[int, int, int]]:

@@ -53,16 +53,22 @@ class _Commands(click.Group):
 def retinue() -> None:
     """An autonomous agent that stops when an independent verifier accepts the result.
 
-    In a terminal, `retinue` alone opens the chat, and `retinue --last` goes on with this folder's last thread.
+    In a terminal, `retinue` alone opens the chat. It takes the flags of `retinue chat`, such as --last.
     """
+
+
+def _opens_chat(arguments: list[str]) -> bool:
+    """Whether this is `retinue` in a terminal with no command, and at most the chat's flags."""
+    has_no_command = not arguments or (
+        arguments[0][:1] == "-" and arguments[0] not in ("-h", "--help", "--version", "--")
+    )
+    return has_no_command and os.isatty(0) and os.isatty(1)
 
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments[:1] in (["--last"], ["--pick"]) or (not arguments and os.isatty(0) and os.isatty(1)):
-        arguments.insert(0, "chat")
     try:
-        retinue(arguments, prog_name="retinue")
+        retinue(["chat", *arguments] if _opens_chat(arguments) else arguments, prog_name="retinue")
     except RetinueError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)

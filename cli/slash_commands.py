@@ -8,6 +8,7 @@ import sys
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from ..changes.tracking import Changes
 from ..changes.undoing import Undone
@@ -27,7 +28,8 @@ _COMMAND = re.compile(r"/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 @dataclass(frozen=True)
 class Output:
     text: str
-    is_diff: bool = False
+    form: Literal["text", "diff", "rows"] = "text"
+    """A terminal cuts each of `rows` to its width, and wraps `text`."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def _changes(conversation: Conversation, text: str) -> tuple[Changes, list[str] 
 async def _diff(conversation: Conversation, text: str) -> Output:
     changes, paths, _ = _changes(conversation, text)
     found = await changes.diff(None, paths, everything=True) if await changes.goals() else ""
-    return Output(found, is_diff=True) if found else Output("No changes.")
+    return Output(found, "diff") if found else Output("No changes.")
 
 
 async def _undo(conversation: Conversation, text: str) -> Output:
@@ -97,18 +99,19 @@ async def _undo(conversation: Conversation, text: str) -> Output:
     for goal in [None] if goals and "--all" in flags else reversed(goals):
         would = await changes.undo(goal, paths, force=force, dry_run=True)
         if would.restored or would.removed or would.refused:
-            return _undone(await changes.undo(goal, paths, force=force), "undo", force)
-    return Output("Nothing to undo.")
+            return _undone(await changes.undo(goal, paths, force=force), "undo", paths, force)
+    return _undone(Undone(), "undo", paths, force)
 
 
 async def _redo(conversation: Conversation, text: str) -> Output:
     changes, paths, flags = _changes(conversation, text)
     force = "--force" in flags
-    return _undone(await changes.redo(paths, force=force) if await changes.goals() else Undone(), "redo", force)
+    redone = await changes.redo(paths, force=force) if await changes.goals() else Undone()
+    return _undone(redone, "redo", paths, force)
 
 
-def _undone(undone: Undone, verb: str, force: bool) -> Output:
-    done, notes = describe(undone, verb, "/redo", dry_run=False, force=force)
+def _undone(undone: Undone, verb: str, paths: list[str] | None, force: bool) -> Output:
+    done, notes = describe(undone, verb, paths, "/redo", dry_run=False, force=force)
     return Output("\n".join([*done, *notes]))
 
 
@@ -168,10 +171,10 @@ async def _resume(conversation: Conversation, _: str) -> Work:
 
 async def _retinue(name: str, conversation: Conversation, text: str) -> Output:
     """Run `retinue NAME`, so that all its subcommands and flags work here too."""
-    settings = conversation.settings
+    settings, words = conversation.settings, _words(text) or ["list"]
     places = {"RETINUE_HOME": str(settings.home), "RETINUE_WORKSPACE": str(settings.workspace)}
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "retinue", name, *(_words(text) or ["list"])),
+        *(sys.executable, "-P", "-m", "retinue", name, *words),
         cwd=settings.workspace,
         env=os.environ | places | ({"RETINUE_PROJECT": settings.project} if settings.project else {}),
         stdin=asyncio.subprocess.DEVNULL,
@@ -180,7 +183,9 @@ async def _retinue(name: str, conversation: Conversation, text: str) -> Output:
         start_new_session=True,
     )
     try:
-        return Output((await process.communicate())[0].decode(errors="replace").rstrip())
+        printed = (await process.communicate())[0].decode(errors="replace").rstrip()
+        is_listing = name == "tools" and words[0] in ("list", "search") and process.returncode == 0
+        return Output(printed, "rows" if is_listing else "text")
     finally:
         if process.returncode is None:
             process.terminate()
@@ -196,8 +201,8 @@ _COMMANDS = {
     "budget": Command("[USD]", "Show or set the money for each goal", _budget),
     "cost": Command("", "Show what this thread has spent", _cost, at_any_time=True),
     "compact": Command("", "Move older steps out of the model's window", _compact, at_any_time=True),
-    "memory": Command("[WORDS]", "List memories; also search, add, delete", partial(_retinue, "memory"), True),
-    "agents": Command("[WORDS]", "List hired agents; also hire, edit, fire", partial(_retinue, "agents"), True),
-    "tools": Command("[WORDS]", "List tools and skills; also search, add", partial(_retinue, "tools"), True),
+    "memory": Command("[ARGS]", "List memories; also search, add, delete", partial(_retinue, "memory"), True),
+    "agents": Command("[ARGS]", "List hired agents; also hire, edit, fire", partial(_retinue, "agents"), True),
+    "tools": Command("[ARGS]", "List tools and skills; also search, add", partial(_retinue, "tools"), True),
     "resume": Command("", "Go on with the paused goal", _resume),
 }

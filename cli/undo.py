@@ -48,13 +48,10 @@ async def command(
 def report(
     undone: "Undone", verb: str, thread: str, paths: list[str] | None, *, dry_run: bool, force: bool, as_json: bool
 ) -> NoReturn:
-    from ..changes.planning import is_chosen
-    from ..changes.reverting import NO_COPY
-
     if as_json:
         click.echo(json.dumps(vars(undone)))
         sys.exit(1 if undone.refused else 0)
-    done, notes = describe(undone, verb, f"retinue redo {shlex.quote(thread)}", dry_run=dry_run, force=force)
+    done, notes = describe(undone, verb, paths, f"retinue redo {shlex.quote(thread)}", dry_run=dry_run, force=force)
     for line in done:
         click.echo(printable(line))
     for note in notes:
@@ -62,8 +59,13 @@ def report(
     sys.exit(1 if undone.refused else 0)
 
 
-def describe(undone: "Undone", verb: str, redo: str, *, dry_run: bool, force: bool) -> tuple[list[str], list[str]]:
+def describe(
+    undone: "Undone", verb: str, paths: list[str] | None, redo: str, *, dry_run: bool, force: bool
+) -> tuple[list[str], list[str]]:
     """A line for each file, and notes on the rest. `redo` is the command that reverses an undo."""
+    from ..changes.planning import is_chosen
+    from ..changes.reverting import NO_COPY
+
     restored, removed = ("would restore", "would remove ") if dry_run else ("restored", "removed ")
     done = [f"{restored}  {path}" for path in undone.restored] + [f"{removed}  {path}" for path in undone.removed]
     notes = [

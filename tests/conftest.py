@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from databases import database, database_address, postgres_url, pytest_generate_tests  # noqa: F401
@@ -30,6 +31,23 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
+    isolate(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """A workspace, a home, a scripted model and an environment, for a program that serves all of a module's tests."""
+    folder = tmp_path_factory.mktemp("shared")
+    with ScriptedServer() as server:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            isolate(folder, monkeypatch)
+            env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-scripted-key"}
+        for name in ("home", "workspace"):
+            (folder / name).mkdir()
+        yield SimpleNamespace(home=folder / "home", workspace=folder / "workspace", server=server, env=env)
+
+
+def isolate(tmp_path, monkeypatch):
     """No test sees the developer's keys, settings or data. Downloads still share the real cache."""
     for name in list(os.environ):
         if name.startswith(("RETINUE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_API", "AZURE_", "LANGSMITH_", "LANGCHAIN_")):

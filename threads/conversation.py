@@ -33,7 +33,7 @@ _INTERRUPT_SECONDS = 3
 
 
 class Conversation:
-    """Its terminals stay open from goal to goal. `open` comes first, and `close` last."""
+    """Runs goals in one thread, whose terminals stay open between them. Call `open` first, and `close` last."""
 
     runner: ThreadRunner
 
@@ -89,7 +89,7 @@ class Conversation:
         return await self.open() if self._resuming else self.runner
 
     async def for_paused_goal(self) -> ThreadRunner:
-        """A paused goal has settings of its own, its checks among them."""
+        """Open the thread with the settings of its paused goal, its checks among them."""
         if (stored := await self.stored()) is None or stored.finished:
             raise UsageError("Nothing is paused; give a goal.")
         return await self.open(resuming=True)

@@ -26,7 +26,7 @@ _KEPT_CHARS = 6000
 
 
 class Activity:
-    """Each table is replaced and never changed, because rich draws from a thread of its own."""
+    """Follows the events. Its tables are replaced and never changed, because rich draws from another thread."""
 
     def __init__(self) -> None:
         self.calls: dict[str, Event] = {}
@@ -58,7 +58,7 @@ class Activity:
         self._nodes, self._parts = {}, {}
 
     def draw(self, hint: str = "", *, at_least: str = "") -> Group:
-        """`at_least` is what the last line says while no agent has said what it does."""
+        """Draw all that is under way. `at_least` labels the spinner until the first node starts."""
         rows: list[RenderableType] = []
         for key, call in self.calls.items():
             if _owner(call) == "root" and call.data["tool"] not in ("call_subordinate", "update_plan"):
@@ -86,7 +86,8 @@ class Activity:
         for agent in below:
             call = next((call for call in self.calls.values() if _owner(call) == agent), None)
             doing = title(call).plain if call else _DOING.get(self._nodes[agent], "")
-            line = one_line(agent.rpartition("/")[2], "magenta") + one_line(f"  {doing}", "dim")
+            line = one_line(f"{(name := agent.rpartition('/')[2])}  {doing}", "dim")
+            line.stylize("not dim magenta", 0, len(name))
             first, rest = ("└ ", "  ") if agent == below[-1] else ("├ ", "│ ")
             inner = Group(line, *(self._tail(call.key, 1) if call else ()), *self._tree(agent))
             yield Gutter(Text(first, "dim"), inner, Text(rest, "dim"))
@@ -98,7 +99,7 @@ def _owner(event: Event) -> str:
 
 
 def _end_of(words: str) -> str:
-    """More than a screen holds, and so little that drawing it stays quick. A code block that is cut stays one."""
+    """Keep only the end of a long stream, so that drawing stays quick. A code block that is cut is opened again."""
     if len(words) <= _KEPT_CHARS:
         return words
     start, end = words[: -_KEPT_CHARS // 2], words[-_KEPT_CHARS // 2 :]

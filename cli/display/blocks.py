@@ -31,7 +31,7 @@ def new_console(**options: Any) -> Console:
 
 @dataclass(frozen=True)
 class Safe:
-    """The last gate before the terminal: no control character passes, even one that Markdown spelt as an entity.
+    """Removes every control character from what is drawn, even one that Markdown spelt as an entity.
 
     Lines also lose their padding, which would wrap when the window is made narrower. `last` keeps only so many.
     """

@@ -31,7 +31,7 @@ def title(call: Event, *, full: bool = False) -> Text:
     return Text.assemble((printable(verb), "bold"), " ", "\n".join(lines), overflow="fold")
 
 
-def finished_call(call: Event, result: Event, *, full: bool) -> tuple[RenderableType, bool]:
+def finished_call(call: Event, result: Event, *, full: bool, with_diff: bool = True) -> tuple[RenderableType, bool]:
     """The call with its result folded, and whether it has more than its heading."""
     heading, data = title(call, full=full), result.data
     words, body = _SUCCESS.sub("", data["text"]), None
@@ -40,7 +40,7 @@ def finished_call(call: Event, result: Event, *, full: bool) -> tuple[Renderable
         if "\\" not in marks:
             heading.append(f"  +{marks.count('+')}", "green").append(f" -{marks.count('-')}", "red")
         keep = _NEW_FILE_LINES if changes.startswith("--- /dev/null") else _DIFF_LINES
-        body = diff(changes, None if full else keep)
+        body = diff(changes, None if full else keep) if with_diff else None
     elif data["ok"] and data["tool"] in _COUNTED and not full:
         count = len(words.splitlines())
         heading.append(f"  {count:,} line{'s' * (count != 1)}", "dim")

@@ -29,7 +29,7 @@ class Terminal:
             self._console.print(Safe(Group(*blocks)))
 
     def write(self, lines: Sequence[Line]) -> None:
-        """Without breaking a line, which may be a command to copy."""
+        """Print lines without wrapping them, since one may be a command to copy."""
         for words, style in lines:
             self._console.print(words, style=style, soft_wrap=True)
 

@@ -33,6 +33,8 @@ class Transcript:
         self._shown_questions: set[str] = set()
         self._asked: dict[str, Pending] = {}
         self._calls: dict[str, Event] = {}
+        self._asked_diffs: set[str] = set()
+        """The changes that an approval has shown, and that their results need not show again."""
         self._spaced = True
         self._last_call: tuple[Event, Event] | None = None
 
@@ -49,7 +51,7 @@ class Transcript:
         return shown
 
     def placed(self, block: RenderableType, *, spaced: bool = True) -> list[RenderableType]:
-        """With an empty line above it, unless it and the block before are both part of a tight list."""
+        """The block with an empty line above it, unless it and the block before are both part of a tight list."""
         gap, self._spaced = spaced or self._spaced, spaced
         return [Text(), block] if gap else [block]
 
@@ -59,7 +61,7 @@ class Transcript:
     def question(self, pending: Pending) -> list[RenderableType]:
         self._asked.pop(pending.id, None)
         self._shown_questions.add(pending.id)
-        return self.placed(calls.question(pending, text_is_shown=self._is_said(pending)))
+        return self.placed(self._question(pending))
 
     def unfolded(self) -> list[RenderableType]:
         """The latest call again, with all of its result."""
@@ -93,7 +95,9 @@ class Transcript:
                 yield calls.marked("cyan", Group(Text("Plan", "bold"), *map(_step, data["steps"]))), True
             case "result" if call and not (data["ok"] and data["tool"] in ("update_plan", "ask_user")):
                 self._last_call = call, event
-                yield calls.finished_call(call, event, full=self._full or "whole" in data)
+                with_diff = data.get("diff") not in self._asked_diffs
+                self._asked_diffs.discard(data.get("diff", ""))
+                yield calls.finished_call(call, event, full=self._full or "whole" in data, with_diff=with_diff)
             case "check":
                 yield _check(data, self._full), not data["ok"]
             case "verdict" if data["status"] == "rejected":
@@ -102,7 +106,7 @@ class Transcript:
                 self._asked[data["id"]] = Pending(**data)
             case "answer":
                 if asked := self._asked.pop(data["id"], None):
-                    yield calls.question(asked, text_is_shown=self._is_said(asked)), True
+                    yield self._question(asked), True
                 yield calls.marked("yellow", text(answer_text(event)), "→"), False
             case "notice":
                 yield calls.marked("yellow", text(data["text"], "yellow"), "!"), False
@@ -118,8 +122,9 @@ class Transcript:
         if data["text"].strip() and not (plans and is_root) and (self._full or (plans and data["calls"])):
             yield folded(data["text"], None if self._full else 1), False
 
-    def _is_said(self, pending: Pending) -> bool:
-        return pending.text.strip() == self._narration.said
+    def _question(self, pending: Pending) -> RenderableType:
+        self._asked_diffs.add(pending.diff)
+        return calls.question(pending, text_is_shown=pending.text.strip() == self._narration.said)
 
 
 def verdict(result: Result) -> Group:
@@ -134,7 +139,7 @@ def verdict(result: Result) -> Group:
 
 
 def _under_agent(agent: str, block: RenderableType) -> RenderableType:
-    """A subordinate's lines hang from its superior's, and carry its name, since those of siblings interleave."""
+    """Indent a subordinate's block by its depth, and add its name, since the blocks of siblings interleave."""
     if agent == "root":
         return block
     guide, label = Text("│ " * agent.count("/"), "dim"), text(f"{agent_name(agent)} ", "magenta")

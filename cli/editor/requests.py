@@ -37,8 +37,11 @@ def read_prompt(blocks: Sequence[Block], workspace: Path, prompts: Prompts) -> t
             ):
                 words = _joined(words, name := _name(uri, workspace))
                 quoted.append({"name": name, "text": text})
-            case schema.ResourceContentBlock(uri=uri) | schema.EmbeddedResourceContentBlock(
-                resource=schema.TextResourceContents(uri=uri) | schema.BlobResourceContents(uri=uri)
+            case (
+                schema.ResourceContentBlock(uri=uri)
+                | schema.EmbeddedResourceContentBlock(
+                    resource=schema.TextResourceContents(uri=uri) | schema.BlobResourceContents(uri=uri)
+                )
             ):
                 words = _joined(words, _mention(uri, workspace))
             case _:

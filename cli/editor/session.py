@@ -66,7 +66,7 @@ class Session:
         self._post([schema.AvailableCommandsUpdate(available_commands=commands)])
 
     def send_after_response(self) -> None:
-        """An editor drops the updates of a session whose id it has not been told yet."""
+        """Hold updates back for a moment, since an editor drops those of a session whose id it has yet to get."""
         asyncio.get_running_loop().call_later(_AFTER_RESPONSE_SECONDS, self._may_send.set)
 
     async def catch_up(self, *, replay: bool) -> None:
@@ -83,13 +83,13 @@ class Session:
         await self._flush()
 
     def set_mode(self, mode: str) -> None:
-        """It holds from the next goal."""
+        """Turn plan mode on or off, from the next goal."""
         if mode not in (known := [each.id for each in _MODES]):
             raise UsageError(f"There is no mode {mode!r}; there are {' and '.join(known)}.")
         self._plans = mode == "plan"
 
     async def prompt(self, blocks: Sequence[Block]) -> schema.PromptResponse:
-        """One that comes in mid-turn steers the agent, and ends with that turn."""
+        """Run a turn. A prompt that comes in mid-turn steers the agent, and ends with that turn."""
         conversation = self._conversation
         prompts = conversation.runner.services.prompts
         text, images = await asyncio.to_thread(read_prompt, blocks, conversation.settings.workspace, prompts)
@@ -169,12 +169,12 @@ class Session:
             self._plans = conversation.settings.plan
             self._post([schema.CurrentModeUpdate(current_mode_id=self.modes.current_mode_id)])
         if isinstance(outcome, Output):
-            self._say(fenced(outcome.text, "diff" * outcome.is_diff))
+            self._say(fenced(outcome.text, "diff" if outcome.form == "diff" else ""))
             return None
         return outcome
 
     async def _ask(self, pending: Pending) -> Answer | None:
-        """The protocol's permission requests carry no words, so what needs words ends the turn."""
+        """Ask the user. What needs words ends the turn, since the protocol's permission requests carry none."""
         if pending.kind == "question":
             self._post(self._updates.question(pending))
             self._awaited = pending

@@ -199,7 +199,9 @@ def fenced(text: str, language: str = "") -> str:
 def _is_about(pending: Pending, call: Event) -> bool:
     if (call.agent, call.data["tool"]) != (pending.agent, pending.tool):
         return False
-    return call_title(call.data["tool"], call.data["arguments"]) == call_title(call.data["tool"], pending.arguments or {})
+    return call_title(call.data["tool"], call.data["arguments"]) == call_title(
+        call.data["tool"], pending.arguments or {}
+    )
 
 
 def _verdict(result: Result) -> str:

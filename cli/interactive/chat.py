@@ -13,7 +13,7 @@ from typing import Any
 
 from prompt_toolkit.completion import ThreadedCompleter
 from prompt_toolkit.history import FileHistory
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -99,7 +99,7 @@ class Chat:
             prompt.app.invalidate()
 
     async def _guarded(self, work: Coroutine[Any, Any, object]) -> None:
-        """No failure of a goal or a command ends the chat."""
+        """Run a goal or a command, and show its error, so that no failure ends the chat."""
         try:
             await work
         except (RetinueError, OSError) as error:
@@ -136,6 +136,7 @@ class Chat:
             self._show(Work(line))
 
     def _hand_back(self, line: str) -> None:
+        """Put a line that could not be taken back into the prompt, unless the user has begun another."""
         if not self._prompt.buffer.text:
             self._prompt.set_draft(line)
 
@@ -144,10 +145,10 @@ class Chat:
             self._goal = asyncio.create_task(self._guarded(self._work(outcome.goal)))
             self._goal.add_done_callback(lambda _: self._prompt.app.invalidate())
         elif outcome:
-            self._screen.show(diff(outcome.text, names=True) if outcome.is_diff else text(outcome.text))
+            self._screen.show(_drawn(outcome))
 
     async def _work(self, goal: str | None) -> None:
-        """A message that came too late for a goal, or before an interruption, is the next goal."""
+        """Start a goal, or with `None` resume the paused one. A message that came too late for it is the next goal."""
         conversation, asker = self._conversation, partial(ask, self._prompt, self._screen)
         while True:
             if goal is None:
@@ -158,8 +159,8 @@ class Chat:
                 result = await conversation.start(self._with_shell_runs(goal), asker)
             if result.status == "paused":
                 self._show_pause(result)
-            goes_on = result.status != "paused" or conversation.interrupted
-            if not (conversation.unread and goes_on) or self._prompt.leaving.is_set():
+                return
+            if not conversation.unread or conversation.interrupted:
                 return
             goal = ""
 
@@ -173,7 +174,8 @@ class Chat:
             why = "Interrupted."
         else:
             why = "Paused." if any(each.answerable for each in result.pending) else f"Paused: {result.reason}"
-        self._screen.show(text(why, "yellow") + Text(" Say what to do instead, or /resume to go on.", "dim"))
+        hint = " Say what to do instead, or /resume to go on."
+        self._screen.show(Text.assemble(text(why, "yellow"), (hint, "dim")))
 
     def _interrupt(self) -> None:
         if self._command:
@@ -201,7 +203,7 @@ class Chat:
             self._screen.say(line, "yellow")
 
     async def _switch(self, thread: str) -> None:
-        """What was set with a command, such as the model, holds in the other thread too."""
+        """Go to another thread. What was set with a command, such as the model, still holds."""
         earlier = self._conversation
         await (opened := Conversation(thread, earlier.given, self._screen)).open()
         self._conversation, self._shell_runs = opened, []
@@ -211,7 +213,7 @@ class Chat:
     async def _show_thread(self) -> None:
         conversation, screen = self._conversation, self._screen
         place = f"  {_short(conversation.settings.workspace)} · thread {conversation.thread}"
-        screen.show(Text("Retinue", "bold cyan") + text(place, "dim"))
+        screen.show(Text.assemble(("Retinue", "bold cyan"), text(place, "dim")))
         events = await conversation.history()
         starts = [index for index, event in enumerate(events) if (event.kind, event.agent) == ("goal", "root")]
         if len(starts) > _SHOWN_GOALS:
@@ -243,7 +245,7 @@ class Chat:
         table = Table.grid(padding=(0, 2))
         table.add_column(no_wrap=True)
         for name, command in self._commands.items():
-            usage = text(f"/{name} ", "cyan") + Text(command.arguments, "dim")
+            usage = Text.assemble(text(f"/{name} ", "cyan"), (command.arguments, "dim"))
             table.add_row(usage, text(excerpt(command.summary, 200).replace("\n", " ")))
         table.add_row()
         for key, meaning in KEYS.items():
@@ -269,14 +271,14 @@ class Chat:
         return None
 
     def _above(self, columns: int, rows: int) -> str:
-        if not self._prompt.is_busy():
-            return ""
-        stopping = self._working and self._conversation.interrupted
-        under_way = self._screen.transcript.activity.draw(
-            "stopping…" if stopping else "Esc interrupts", at_least="Starting" if self._working else "Working"
-        )
-        queued = (one_line(f"↳ {message}", "yellow") for message in self._conversation.unread)
-        return self._screen.render(Group(under_way, *queued), columns - 1, rows)
+        """Draw what is under way, and the user's messages that the agent has yet to read."""
+        shown: list[RenderableType] = []
+        if self._prompt.is_busy() and not self._prompt.question:
+            hint = "stopping…" if self._working and self._conversation.interrupted else "Esc interrupts"
+            at_least = "Starting" if self._working else "Working"
+            shown.append(self._screen.transcript.activity.draw(hint, at_least=at_least))
+        shown += (one_line(f"↳ Not read yet: {message}", "yellow") for message in self._conversation.unread)
+        return self._screen.render(Group(*shown), columns - 1, rows) if shown else ""
 
     def _status(self) -> str:
         meter, settings = self._conversation.meter, self._conversation.settings
@@ -290,6 +292,12 @@ class Chat:
         return printable(" · ".join(filter(None, parts)))
 
 
+def _drawn(output: Output) -> RenderableType:
+    if output.form == "diff":
+        return diff(output.text, names=True)
+    return Group(*map(one_line, output.text.splitlines())) if output.form == "rows" else text(output.text)
+
+
 def _history(home: Path) -> FileHistory:
     with suppress(OSError):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -298,5 +306,5 @@ def _history(home: Path) -> FileHistory:
 
 
 def _short(folder: Path) -> str:
-    home = os.path.expanduser("~")  # noqa: PTH111 - this one never raises
+    home = os.path.expanduser("~")  # noqa: PTH111 - Path.home() raises for a user who has none
     return f"~/{folder.relative_to(home)}" if folder.is_relative_to(home) else str(folder)

@@ -21,7 +21,7 @@ _FRESH_SECONDS = 5
 
 
 class ChatCompleter(Completer):
-    """It reads folders, so it belongs in a `ThreadedCompleter`."""
+    """Offers commands and paths. Wrap it in a `ThreadedCompleter`, since it reads folders."""
 
     def __init__(self, commands: Mapping[str, Command], workspace: Workspace) -> None:
         self._commands, self._workspace = commands, workspace

@@ -110,7 +110,7 @@ def _add_stopping(keys: KeyBindings, prompt: "Prompt") -> None:
 
 
 def _add_choosing(keys: KeyBindings, prompt: "Prompt") -> None:
-    """Options go by digits, so that a message which is begun under a question chooses nothing."""
+    """Bind digits and arrows to a question's options. Letters choose nothing, since they may begin a message."""
 
     @Condition
     def choosing() -> bool:

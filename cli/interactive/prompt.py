@@ -47,7 +47,7 @@ _STYLE = {
 
 @dataclass
 class Question:
-    """It is `open` to an answer once it is on the screen, nothing is typed, and the keyboard has been still."""
+    """A question at the prompt. It is `open` to an answer once it is shown, with no draft and no key just pressed."""
 
     options: Sequence[str]
     hint: str
@@ -117,7 +117,7 @@ class Prompt:
                 self._flush()
 
     def print(self, text: str) -> None:
-        """`text` may hold escape codes, so it must be Retinue's own drawing."""
+        """Print above the prompt. Escape codes are passed on, so `text` must be Retinue's own drawing."""
         self._unprinted.append(text)
         self.app.invalidate()
 
@@ -125,7 +125,7 @@ class Prompt:
         self.buffer.reset(Document(text))
 
     def use_history(self, history: History) -> None:
-        """Also to be called when it has grown, since the buffer reads it only after a reset."""
+        """Load the history into the buffer, which otherwise does not see lines that were added to it."""
         self.buffer.history = history
         self.buffer.reset(self.buffer.document)
         self.app.invalidate()
@@ -206,7 +206,7 @@ class Prompt:
         has_options = Condition(lambda: bool(self.question and self.question.options))
         parts = [
             text(self._above),
-            ConditionalContainer(text(self._options), has_options),
+            ConditionalContainer(text(self._options, wrap=True), has_options),
             typing,
             search,
             CompletionsMenu(max_height=8),
@@ -218,13 +218,15 @@ class Prompt:
     def _above(self) -> ANSI:
         size = self.app.output.get_size()
         below = 4 + min(self.buffer.document.line_count, _INPUT_LINES) + 8 * bool(self.buffer.complete_state)
-        drawn = "" if self.question else self.above(size.columns, max(1, size.rows - below))
+        below += len(self.question.options) if self.question else 0
+        drawn = self.above(size.columns, max(1, size.rows - below))
         return ANSI(f"\n{drawn}" if drawn else "")
 
     def _options(self) -> StyleAndTextTuples:
         shown: StyleAndTextTuples = []
-        for index, option in enumerate(question.options if (question := self.question) else ()):
-            assert question is not None
+        if (question := self.question) is None:
+            return shown
+        for index, option in enumerate(question.options):
             chosen = index == question.selected
             number, label = ("class:chosen",) * 2 if chosen else ("class:asking", "")
             shown.append((number if question.open else "class:faint", f"{'▸' if chosen else ' '} {index + 1} "))

@@ -10,7 +10,7 @@ from .screen import Screen
 
 
 async def ask(prompt: Prompt, screen: Screen, pending: Pending) -> Answer | None:
-    """`None` leaves it open. Escape from a second step goes back to the choices."""
+    """Show the question, and return its answer or `None` to leave it open. Escape undoes a choice that needs text."""
     screen.print(screen.transcript.question(pending))
     if pending.kind == "question":
         while (words := await prompt.choose((), "Your answer; Esc leaves it open")) is not None:

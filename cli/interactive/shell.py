@@ -18,7 +18,7 @@ _LAST_WORDS_SECONDS = 0.2
 
 
 async def run_in_shell(command: str, folder: Path, listener: Listener) -> str:
-    """The end of its output, with its exit code. Cancelling ends it with all that it started."""
+    """Run the command, and return the end of its output with its exit code. Cancelling ends its process group."""
     key, output, status = str(uuid.uuid4()), "", "[interrupted]"
     call = {"id": key, "tool": "code_execution_tool"}
     ours, theirs = os.pipe()

@@ -7,17 +7,18 @@ from roles import respond
 from scripted import Fail, call, in_turn, shell
 
 
-def test_chat_keeps_its_history_and_terminals_and_asks_at_the_prompt(server, workspace):
+def test_on_a_dumb_terminal_chat_keeps_its_history_and_terminals_and_asks_at_the_prompt(server, workspace):
     server.script = in_turn(
         shell("X=kept"), call("ask_user", question="Colour?"), respond(), shell("echo $X-on"), respond()
     )
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "retinue", "chat", "--verify", "checks"]
-    chat = subprocess.Popen(command, cwd=workspace, stdin=theirs, stdout=theirs, stderr=theirs)
+    dumb = os.environ | {"TERM": "dumb"}
+    chat = subprocess.Popen(command, cwd=workspace, stdin=theirs, stdout=theirs, stderr=theirs, env=dumb)
     os.close(theirs)
     for cue, line in [
         ("leaves", "First job"),
-        ("Your answer", "teal"),
+        ("Your answer: ", "teal"),
         ("Unverified", "Next job"),
         ("Unverified", "/exit"),
     ]:

@@ -46,3 +46,18 @@ def cast(root, verifier=None, **subordinates):
         return play(next(role for word, role in subordinates.items() if word in brief), asked)
 
     return script
+
+
+def by_goal(**goals):
+    """For a thread of many goals: the replies to the latest one that holds a key as a word, in order."""
+
+    def script(asked):
+        roles = [message["role"] for message in asked["messages"]]
+        for place, text in reversed(list(enumerate(asked.texts))):
+            words = text.partition("<context>")[0].split() if roles[place] == "user" else []
+            if key := next((key for key in goals if key in words), None):
+                reply = goals[key][min(roles[place:].count("assistant"), len(goals[key]) - 1)]
+                return reply(asked) if callable(reply) else reply
+        return respond("I have no script for that.")
+
+    return script

@@ -18,6 +18,8 @@ class Say:
     finish: str | None = None
     delay: float = 0
     break_stream: bool = False
+    midway: threading.Event | None = None
+    """The stream stops after the first half of `text` until this is set."""
 
 
 @dataclass
@@ -200,6 +202,11 @@ class _Handler(BaseHTTPRequestHandler):
         events += [] if say.break_stream else ["[DONE]"]
         self.close_connection = say.break_stream
         stream = "".join(f"data: {event}\n\n" for event in events).encode()
+        if say.midway:
+            *_, rest = stream.split(b"\n\n", 2)
+            self._send(200, stream.removesuffix(rest), {"Content-Type": "text/event-stream"}, missing=len(rest))
+            say.midway.wait(120)
+            return self.wfile.write(rest)
         return self._send(200, stream, {"Content-Type": "text/event-stream"}, missing=100 * say.break_stream)
 
     def _json(self, status, value, headers=None):

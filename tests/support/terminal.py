@@ -13,31 +13,40 @@ from contextlib import suppress
 
 import pyte
 
+RETINUE = (sys.executable, "-m", "retinue")
 ESCAPE, UP, DOWN = "\x1b", "\x1b[A", "\x1b[B"
 _TAKE_TERMINAL = (
     "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY); os.execvp(sys.argv[1], sys.argv[1:])"
 )
 
 
-class Screen(pyte.HistoryScreen):
-    def select_graphic_rendition(self, *attributes, **options):
-        """pyte has no faint text, so that is kept as blinking, which Retinue never uses."""
-        plain = 38 not in attributes and 48 not in attributes
-        super().select_graphic_rendition(*(5 if plain and each == 2 else each for each in attributes))
+class Screen(pyte.Screen):
+    """Keeps the rows that scroll off its top. pyte's own `HistoryScreen` is many times slower."""
+
+    def __init__(self, columns, rows):
+        super().__init__(columns, rows)
+        self.scrollback = []
+
+    def index(self):
+        if self.cursor.y == self.lines - 1:
+            self.scrollback.append(self.buffer[0])
+        super().index()
 
 
 class Terminal:
-    def __init__(self, folder, *arguments, columns=80, rows=30, env=None, program=(sys.executable, "-m", "retinue")):
-        self.screen = Screen(columns, rows, history=100_000)
+    def __init__(self, folder, *arguments, columns=80, rows=30, env=None, program=RETINUE, **more):
+        """`env` takes the place of this process's environment, and `more` are added to it."""
+        self.screen = Screen(columns, rows)
         self.raw = b""
         self._stream, self._mark = pyte.ByteStream(self.screen), 0
         self._ours, theirs = pty.openpty()
         self.resize(columns, rows)
-        inherited = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
+        given = os.environ if env is None else env
+        inherited = {name: value for name, value in given.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _TAKE_TERMINAL, *program, *map(str, arguments)],
             cwd=folder,
-            env=inherited | {"TERM": "xterm-256color", "SHELL": "/bin/sh"} | (env or {}),
+            env=inherited | {"TERM": "xterm-256color", "SHELL": "/bin/sh"} | more,
             stdin=theirs,
             stdout=theirs,
             stderr=theirs,
@@ -49,6 +58,9 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         self.process.terminate()
         try:
             self.exit_code(30)
@@ -59,7 +71,7 @@ class Terminal:
     @property
     def rows(self):
         """The scrollback and the screen, as rows of cells."""
-        return [*self.screen.history.top, *(self.screen.buffer[row] for row in range(self.screen.lines))]
+        return [*self.screen.scrollback, *(self.screen.buffer[row] for row in range(self.screen.lines))]
 
     @property
     def text(self):
@@ -68,9 +80,15 @@ class Terminal:
         lines = ("".join(row[column].data for column in columns).rstrip() for row in self.rows[self._mark :])
         return "\n".join(lines).rstrip()
 
+    @property
+    def line(self):
+        """The row that the cursor is in."""
+        row = self.screen.buffer[self.screen.cursor.y]
+        return "".join(row[column].data for column in range(self.screen.columns)).rstrip()
+
     def mark(self):
         """Leave out of `text` all that is above the cursor."""
-        self._mark = len(self.screen.history.top) + self.screen.cursor.y - 1
+        self._mark = max(0, len(self.screen.scrollback) + self.screen.cursor.y - 1)
 
     def colour_of(self, words):
         for row in reversed(self.rows):
@@ -91,15 +109,15 @@ class Terminal:
     def send(self, line):
         """Type a line, see it on the screen, and press Enter."""
         self.press(line)
-        self.until(lambda: self.screen.display[self.screen.cursor.y].rstrip().endswith(line[-20:]))
+        self.until(lambda: self.line.endswith(line[-20:]))
         self.press("\r")
 
-    def see(self, *parts, seconds=90):
+    def see(self, *parts, seconds=20):
         """Wait until all of them are shown, and return the text."""
         self.until(lambda: all(part in self.text for part in parts), seconds)
         return self.text
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=20):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.text}"
@@ -122,3 +140,36 @@ class Terminal:
             assert time.monotonic() < deadline, f"It did not end. The screen:\n{self.text}"
             time.sleep(0.02)
         return self.process.returncode
+
+
+class Chat(Terminal):
+    def ready(self):
+        """Wait until it has loaded, is idle, and has an empty prompt. Returns the text."""
+        self.until(lambda: self.line.startswith("> Give a goal") and "$" in self.text.rpartition("\n")[2])
+        return self.text
+
+    def begin(self, line):
+        self.ready()
+        self.mark()
+        self.send(line)
+
+    def do(self, line, *expected):
+        """Send a line, and return what is shown for it once all of `expected` is and the chat is idle."""
+        self.begin(line)
+        self.see(*expected)
+        return self.ready()
+
+    def asked(self, hint="Press a number"):
+        """Wait until a question takes an answer."""
+        self.until(lambda: hint in self.line)
+        return self.text
+
+    def choose(self, key):
+        self.asked()
+        self.press(key)
+        self.until(lambda: "Press a number" not in self.line)
+
+    def new_thread(self):
+        """Clear the draft, and start another thread."""
+        self.press("\x05\x15")
+        self.do("/new", "Retinue")
