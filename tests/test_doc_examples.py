@@ -105,6 +105,8 @@ class Reader:
             self.command(rest)
         elif program == "docker" and rest.startswith(("run ", "compose exec ")):
             parse(self.words(rest.rpartition(" retinue ")[2]))
+        elif program == "eval":
+            assert "_RETINUE_COMPLETE=bash_source retinue" in line  # tests/cli/interactive/test_start.py completes
         elif program == "pip":
             extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
             assert self.words(rest) in [["install", target] for target in (".", *(f".[{name}]" for name in extras))]
@@ -179,8 +181,17 @@ class Reader:
         assert retinue.load_settings(home=home).model_fields_set >= set(tomllib.loads(block.text))
 
     def check_json(self, block):
+        if "agent_servers" in block.text:
+            (agent,) = json.loads(block.text)["agent_servers"].values()
+            assert agent["command"].endswith("retinue")
+            return parse(agent["args"])
         path = self.write("example.json", block.text)
         assert servers_in(path) if "mcpServers" in block.text else read_tasks(path)
+        return None
+
+    def check_lua(self, block):
+        arguments = re.search(r'command = "retinue",\s+args = {(.*?)}', block.text)
+        parse(json.loads(f"[{arguments[1]}]"))
 
     def check_markdown(self, block):
         if block.text.startswith("# Problem"):

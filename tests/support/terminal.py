@@ -36,9 +36,9 @@ class Screen(pyte.Screen):
 class Terminal:
     def __init__(self, folder, *arguments, columns=80, rows=30, env=None, program=RETINUE, **more):
         """`env` takes the place of this process's environment, and `more` are added to it."""
-        self.screen = Screen(columns, rows)
+        self._screen = Screen(columns, rows)
         self.raw = b""
-        self._stream, self._mark = pyte.ByteStream(self.screen), 0
+        self._stream, self._mark, self._drawn = pyte.ByteStream(self._screen), 0, 0
         self._ours, theirs = pty.openpty()
         self.resize(columns, rows)
         given = os.environ if env is None else env
@@ -67,6 +67,19 @@ class Terminal:
         finally:
             self.process.kill()
             os.close(self._ours)
+
+    @property
+    def screen(self):
+        """Brought up to date only when it is looked at, so that a benchmark does not time the emulator."""
+        if self._drawn < len(self.raw):
+            self._stream.feed(self.raw[self._drawn :])
+            self._drawn = len(self.raw)
+        return self._screen
+
+    @property
+    def echoes(self):
+        """Whether the terminal itself shows what is typed, as it does until a program takes the keys."""
+        return bool(termios.tcgetattr(self._ours)[3] & termios.ECHO)
 
     @property
     def rows(self):
@@ -129,8 +142,7 @@ class Terminal:
         before, deadline = len(self.raw), time.monotonic() + seconds + 0.2
         with suppress(OSError):  # the program has ended
             while select.select([self._ours], [], [], seconds)[0] and time.monotonic() < deadline:
-                self.raw += (data := os.read(self._ours, 65536))
-                self._stream.feed(data)
+                self.raw += os.read(self._ours, 65536)
                 seconds = 0.01
         return len(self.raw) > before
 

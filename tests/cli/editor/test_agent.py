@@ -38,7 +38,7 @@ class Editor:
         self.session = (await self.agent.new_session(self.folder, mcp_servers=list(servers))).session_id
 
     async def say(self, text, *blocks):
-        return await self.agent.prompt(self.session, [acp.text_block(text), *blocks])
+        return await self.agent.prompt(self.session, [schema.TextContentBlock(text=text), *blocks])
 
     def of(self, kind):
         return [each for each in self.updates if isinstance(each, kind)]
@@ -51,7 +51,7 @@ class Editor:
         return "".join(part.content.text for part in parts if isinstance(part, schema.ContentToolCallContent))
 
     async def until(self, condition):
-        async with asyncio.timeout(90):
+        async with asyncio.timeout(20):
             while not condition():
                 await asyncio.sleep(0.02)
 
@@ -86,7 +86,7 @@ async def test_a_turn_has_the_plan_a_diff_and_the_verdict(editor, shared):
         plan, call("edit_file", path="calc.py", old_text="-", new_text="+"), respond("It adds.")
     )
     await editor.say("/check grep + calc.py")
-    done = await editor.say("Mend", acp.resource_link_block("calc.py", file.as_uri()))
+    done = await editor.say("Mend", schema.ResourceContentBlock(name="calc.py", uri=file.as_uri()))
     assert "a - b" in shared.server.requests[0].text
     assert [(each.content, each.status) for each in editor.of(schema.AgentPlanUpdate)[0].entries] == [
         ("Mend", "in_progress")
@@ -104,7 +104,8 @@ async def test_a_turn_has_the_plan_a_diff_and_the_verdict(editor, shared):
 
 async def test_text_streams_and_an_unsaved_buffer_is_quoted(editor, shared):
     shared.server.script = in_turn(Say("The first half, and the second.", midway=(rest := threading.Event())))
-    unsaved = acp.resource_block(acp.embedded_text_resource((shared.workspace / "new.py").as_uri(), "x = 'unsaved'"))
+    buffer = schema.TextResourceContents(uri=(shared.workspace / "new.py").as_uri(), text="x = 'unsaved'")
+    unsaved = schema.EmbeddedResourceContentBlock(resource=buffer)
     turn = asyncio.create_task(editor.say("Explain", unsaved))
     await editor.until(lambda: "The first" in editor.words())
     assert "second" not in editor.words()
@@ -175,7 +176,7 @@ async def test_bad_requests_are_explained(editor, shared):
         (lambda: agent.set_session_mode(editor.session, "wild"), "no mode 'wild'"),
         (lambda: editor.say("/hlep"), "no command /hlep"),
         (lambda: editor.say(" "), "goal"),
-        (lambda: editor.say("Listen", acp.audio_block("AAAA", "audio/wav")), "no audio"),
+        (lambda: editor.say("Listen", schema.AudioContentBlock(data="AAAA", mime_type="audio/wav")), "no audio"),
     ]:
         with pytest.raises(acp.RequestError, match=error):
             await request()
