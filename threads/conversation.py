@@ -177,6 +177,7 @@ class Conversation:
             work = self.runner.go_on()
 
     async def _answer_all(self, waiting: Sequence[Pending], ask: Ask) -> bool:
+        """Ask about each in turn, and return whether all were answered. A granted tool is not asked about again."""
         allowed: dict[str | None, Answer] = {}
         for pending in waiting:
             while True:
@@ -186,6 +187,7 @@ class Conversation:
                     await self.answer(pending, answer)
                     break
                 except UsageError as error:
+                    allowed.pop(pending.tool, None)
                     self.runner.services.notice(str(error))
             if pending.tool and answer.scope != "once":
                 allowed[pending.tool] = answer

@@ -53,6 +53,8 @@ class Chat:
         self._goal: asyncio.Task[None] | None = None
         self._command: asyncio.Task[None] | None = None
         self._shell_runs: list[tuple[str, str]] = []
+        self._default_model = ""
+        self._lookup: asyncio.Task[None] | None = None
 
     async def run(self, thread: str | None, *, last: bool, pick: bool) -> None:
         self._conversation = Conversation(
@@ -84,6 +86,7 @@ class Chat:
             if not await choose_model(prompt, self._screen, runner.settings, runner.services.models):
                 return
             await self._conversation.open()
+        self._lookup = asyncio.create_task(self._find_default_model())
         await self._load_commands()
         if pick:
             await self._guarded(self._threads(self._conversation, ""))
@@ -97,6 +100,13 @@ class Chat:
             await asyncio.wait([self._command])
             self._command = None
             prompt.app.invalidate()
+
+    async def _find_default_model(self) -> None:
+        """Name the model for the status line before the first goal does. That goal reports any failure."""
+        if not self._conversation.settings.model:
+            with suppress(Exception):
+                self._default_model = (await self._conversation.runner.services.models.offers())[0].name
+                self._prompt.app.invalidate()
 
     async def _guarded(self, work: Coroutine[Any, Any, object]) -> None:
         """Run a goal or a command, and show its error, so that no failure ends the chat."""
@@ -188,6 +198,8 @@ class Chat:
         self._prompt.leaving.set()
         self._interrupt()
         self._prompt.answer(None)
+        if self._lookup:
+            self._lookup.cancel()
         if running := [task for task in (self._goal, self._command) if task]:
             _, late = await asyncio.wait(running, timeout=_PAUSE_SECONDS)
             for task in late:
@@ -283,7 +295,7 @@ class Chat:
     def _status(self) -> str:
         meter, settings = self._conversation.meter, self._conversation.settings
         parts = [
-            (meter.model or settings.model or "").rpartition("/")[2],
+            (meter.model or settings.model or self._default_model).rpartition("/")[2],
             f"${meter.spent:.2f}" if meter.spent >= 0.1 or not meter.spent else f"${meter.spent:.3f}",
             f"{meter.used / meter.window:.0%} of {meter.window // 1000:,}k window" if meter.window else "",
             "plan mode" * settings.plan,

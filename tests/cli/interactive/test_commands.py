@@ -72,11 +72,10 @@ def test_plan_changes_nothing_until_the_plan_is_approved(chat, model, shared):
     chat.do("/plan", "Plan mode is off")
 
 
-def test_check_is_binding_and_shows_in_the_checklist(chat, model):
+def test_check_is_binding(chat, model):
     model.script = in_turn(respond("Early."), shell("touch checked"), respond())
     assert chat.do("/check test -f checked", "Each goal must pass").endswith("1 check")
-    shown = chat.do("Make it", "Sent back", "Achieved")
-    assert re.search(r"^✓ .*test -f checked", shown, re.MULTILINE)
+    assert chat.do("Make it", "Sent back", "Achieved").count("● Check test -f checked") == 2
     chat.do("/check off", "No checks are set")
 
 

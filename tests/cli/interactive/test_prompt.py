@@ -188,7 +188,7 @@ def test_wide_characters_wrap_within_the_window_after_a_resize(chat, model):
     assert [line.count("漢") for line in chat.do("Write", ENDED).splitlines() if "漢" in line] == [40, 10]
     try:
         chat.resize(64, 30)
-        assert [line.count("漢") for line in chat.do("Again", ENDED).splitlines() if "漢" in line] == [32, 18]
+        assert [line.count("漢") for line in chat.do("Again", "1 call").splitlines() if "漢" in line] == [32, 18]
     finally:
         chat.resize(80, 30)
 
@@ -225,6 +225,10 @@ def test_an_approval_for_the_thread_ends_with_it_and_an_approved_diff_is_shown_o
     chat.press(ESCAPE)
     chat.see("Paused.")
     assert not (shared.workspace / "c.txt").exists()
+
+
+def test_the_status_line_names_the_model_before_the_first_goal(chat):
+    assert chat.see("scripted").endswith("\n  scripted · $0.00")
 
 
 def test_a_question_takes_words(chat, model):

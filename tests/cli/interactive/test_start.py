@@ -6,31 +6,33 @@ import subprocess
 import sys
 import tomllib
 
-from roles import respond
+from roles import cast, respond, verdict
 from scripted import ScriptedServer, call, in_turn, shell
 from terminal import ESCAPE, UP, Chat, Terminal
 
-ASKS = ("--verify", "checks", "--set", "approvals.code_execution_tool=ask")
+ASKS = ("--set", "approvals.code_execution_tool=ask")
 COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7])[;m]")
 
 
 def test_tomorrow_has_the_history_the_up_key_and_what_was_always_allowed(server, workspace):
-    server.script = in_turn(shell("echo $((6 * 7))"), respond("It is **42**."))
+    root = [shell("echo $((6 * 7))"), respond("It is **42**.")]
+    server.script = cast(root, verifier=[call("list_files"), verdict("accepted")])
     with Chat(workspace, *ASKS) as chat:
+        chat.see("Give a goal")
         chat.send("Work it out")  # before the agent has loaded
         assert "┃ $ echo $((6 * 7))" in chat.asked()
         chat.choose("3")
-        chat.see("Unverified")
+        chat.see("✓ The goal is met.", "Achieved")
         chat.press("\x04")
         assert (chat.exit_code(), "Go on with: retinue chat --thread" in chat.text) == (0, True)
         assert COLOUR.search(chat.raw)
     with Chat(workspace, "--last", *ASKS, NO_COLOR="1") as chat:
-        chat.see("> Work it out", "│ 42", "It is 42.", "Unverified")
+        chat.see("> Work it out", "│ 42", "It is 42.", "Achieved")
         chat.ready()
         chat.press(UP)
         chat.until(lambda: chat.line == "> Work it out")
         chat.new_thread()
-        assert "Run this?" not in chat.do("Once more", "│ 42", "Unverified")
+        assert "Run this?" not in chat.do("Once more", "│ 42", "Achieved")
         chat.begin("/exit")
         assert (chat.exit_code(), COLOUR.search(chat.raw)) == (0, None)
 
@@ -39,7 +41,7 @@ def test_run_draws_as_the_chat_does_and_the_picker_asks_its_open_question_again(
     server.script = in_turn(
         call("write_file", path="a.txt", content="one\n"), shell("touch ran"), respond("All **done**.")
     )
-    with Terminal(workspace, "run", "Make two files", "--thread", "t", *ASKS) as run:
+    with Terminal(workspace, "run", "Make two files", "--thread", "t", "--verify", "checks", *ASKS) as run:
         run.press("y\r")
         run.see("● Write a.txt  +1 -0", "Run this?", "was dropped", "Allow? y once")
         assert run.colour_of("+ one") == "green"
@@ -72,7 +74,7 @@ def test_with_no_model_it_offers_a_local_server_a_key_or_a_download_and_fetches_
             chat.see("************")
             chat.press(ESCAPE)
             chat.choose("1")
-            chat.see("Saved in")
+            chat.see("Saved in", "scripted · $0.00")
             chat.do("Job", "Served here.")
             assert b"sk-not-shown" not in chat.raw
     assert tomllib.loads((home / "config.toml").read_text()) == {"base_url": local.url, "model": "scripted"}
