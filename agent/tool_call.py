@@ -66,7 +66,7 @@ async def perform(step: Step, key: str, call: ToolCall, site: CallSite) -> ToolR
         text = await fitted(step, key, call["name"], step.services.mask.within(result.text), site.room)
         result = dataclasses.replace(result, text=text, sources={})
         await journal.finish(key, dataclasses.asdict(result))
-    shown = {"diff": result.diff} if result.diff else {}
+    shown: dict[str, Any] = {"diff": result.diff} if result.diff else {}
     await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text, **shown)
     return result
 

@@ -22,7 +22,9 @@ from terminal import RETINUE, Terminal
 
 KEY = "§"
 PATIENCE = 120
-KEY_SECONDS = 0.02
+POLL_SECONDS = 0.01
+REPEAT_SECONDS = 0.2
+"""The key is pressed again this often, in case a program drops those that come early."""
 BEFORE_ENTER_SECONDS = 0.3
 """Both programs take an Enter that comes at once after other keys for part of a paste."""
 OFFLINE = {
@@ -34,25 +36,37 @@ OFFLINE = {
 }
 
 
+class Pages(dict):
+    """Notes a request to the Responses API, which dcode uses and the scripted model does not serve."""
+
+    responses_asked = False
+
+    def get(self, path: str) -> object:
+        self.responses_asked |= path == "/v1/responses"
+        return super().get(path)
+
+
 def start_once(command: tuple[str, ...], home: Path) -> tuple[float, float]:
     """Return the seconds until a key is shown, and until the model gets the goal."""
     (workspace := home / "work").mkdir(parents=True, exist_ok=True)
     with ScriptedServer() as server:
         env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"} | OFFLINE
         env |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-scripted-key"}
-        began = time.monotonic()
+        server.pages = pages = Pages(server.pages)
+        began, pressed = time.monotonic(), 0.0
         with Terminal(workspace, env=env, program=command) as terminal:
             while KEY.encode() not in terminal.raw:
                 if time.monotonic() - began > PATIENCE or terminal.process.poll() is not None:
                     raise click.ClickException(f"{command[0]} showed no key. Its screen:\n{terminal.text}")
-                if not terminal.echoes:
+                if not terminal.echoes and time.monotonic() - pressed > REPEAT_SECONDS:
                     terminal.press(KEY)
-                terminal.read(KEY_SECONDS)
+                    pressed = time.monotonic()
+                terminal.read(POLL_SECONDS)
             shown = time.monotonic()
             while time.monotonic() < shown + BEFORE_ENTER_SECONDS:
-                terminal.read(KEY_SECONDS)
+                terminal.read(POLL_SECONDS)
             terminal.press("\r")
-            terminal.until(lambda: any(KEY in asked.text for asked in server.requests), PATIENCE)
+            terminal.until(lambda: server.requests or pages.responses_asked, PATIENCE)
             return shown - began, time.monotonic() - began
 
 
@@ -64,8 +78,7 @@ def spread(seconds: tuple[float, ...]) -> str:
 @click.argument("dcode", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--rounds", type=click.IntRange(1), default=7, show_default=True)
 def main(dcode: Path, rounds: int) -> None:
-    model = ("--model", "openai:scripted", "--model-params", '{"use_responses_api": false}')
-    commands = {"Retinue": RETINUE, "dcode": (str(dcode.absolute()), *model)}
+    commands = {"Retinue": RETINUE, "dcode": (str(dcode.absolute()), "--model", "openai:scripted")}
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for _ in range(rounds + 1):

@@ -84,6 +84,7 @@ class Updates:
     def permission(self, pending: Pending) -> tuple[list[Update], schema.ToolCallUpdate]:
         """The call that `pending` is about, with all that the user must see, and the updates that come first."""
         arguments, key = pending.arguments or {}, pending.id
+        fields: dict[str, Any]
         if pending.tool:
             fields = self._described(pending.agent, pending.tool, arguments)
             whole = call_title(pending.tool, arguments)[1]

@@ -20,7 +20,7 @@ async def ask(prompt: Prompt, screen: Screen, pending: Pending) -> Answer | None
     offered = choices(pending)
     labels = [printable(choice.label) for choice in offered]
     labels += ["Set another limit", "Stay paused"] if pending.kind == "limit" else []
-    words = dict.fromkeys(("y", "yes"), 0) | dict.fromkeys(("n", "no"), len(labels) - 1)
+    words = {"y": 0, "yes": 0, "n": len(labels) - 1, "no": len(labels) - 1}
     while isinstance(index := await prompt.choose(labels, "Press a number; Esc leaves it open", words=words), int):
         if index > len(offered):
             break
