@@ -56,11 +56,12 @@ def from_flags(
     return replies
 
 
-def ask_at_prompt(pending: Sequence[Pending], show: Callable[[Pending], None]) -> dict[str, Answer]:
+def ask_at_prompt(pending: Sequence[Pending], show: Callable[[Pending], None] | None = None) -> dict[str, Answer]:
     """Stops at the first that is left unanswered, with Ctrl-C, Ctrl-D or, for a limit, an empty line."""
     answers: dict[str, Answer] = {}
     for each in pending:
-        show(each)
+        if show:
+            show(each)
         try:
             if _discard_typing():
                 click.echo("What you typed before this question was dropped.", err=True)

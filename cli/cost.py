@@ -42,17 +42,18 @@ async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_
         }
         click.echo(json.dumps({"total": _total(tables).model_dump(mode="json"), **rows}))
         return
-    click.echo(cost_report(tables))
+    click.echo(cost_report(tables, bold_headings=True))
 
 
-def cost_report(tables: "Mapping[str, Mapping[str, Usage]]") -> str:
+def cost_report(tables: "Mapping[str, Mapping[str, Usage]]", *, bold_headings: bool = False) -> str:
     """Each table of the same spend, and the total."""
     from .rendering import usage_text
 
     lines = []
     for name, table in ((name, table) for name, table in tables.items() if table):
         width = max(len(name), *map(len, table))
-        lines.append(f"{name:<{width}}  {'calls':>7}  {'tokens in':>12}  {'tokens out':>11}  {'USD':>10}")
+        heading = f"{name:<{width}}  {'calls':>7}  {'tokens in':>12}  {'tokens out':>11}  {'USD':>10}"
+        lines.append(click.style(heading, bold=True) if bold_headings else heading)
         for key, usage in table.items():
             figures = f"{usage.model_calls:>7,}  {usage.input_tokens:>12,}  {usage.output_tokens:>11,}"
             lines.append(f"{printable(key):<{width}}  {figures}  {usage.cost_usd:>10.4f}")

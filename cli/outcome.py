@@ -8,6 +8,7 @@ import click
 
 from ..results import Result
 from .progress import ProgressDisplay
+from .rendering import service_lines as service_lines  # it was released under this module
 from .rendering import summary
 from .terminal_text import printable
 

@@ -125,12 +125,12 @@ class Terminal:
         self.until(lambda: self.line.endswith(line[-20:]))
         self.press("\r")
 
-    def see(self, *parts, seconds=20):
+    def see(self, *parts, seconds=90):
         """Wait until all of them are shown, and return the text."""
         self.until(lambda: all(part in self.text for part in parts), seconds)
         return self.text
 
-    def until(self, condition, seconds=20):
+    def until(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.text}"

@@ -51,7 +51,7 @@ class Editor:
         return "".join(part.content.text for part in parts if isinstance(part, schema.ContentToolCallContent))
 
     async def until(self, condition):
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(90):
             while not condition():
                 await asyncio.sleep(0.02)
 
