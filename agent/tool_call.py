@@ -21,6 +21,7 @@ from ..tools.tool import Tool, ToolResult
 from ..tools.variables import mentioned, with_values
 from .access import request_access
 from .budget import charged
+from .edit_diff import edit_diff, shortened
 from .limits import pause_if_due, stoppable
 from .step import Step
 from .supervision import Supervision
@@ -67,7 +68,8 @@ async def perform(step: Step, key: str, call: ToolCall, site: CallSite) -> ToolR
         result = dataclasses.replace(result, text=text, sources={})
         outcome = dataclasses.asdict(result)
         step.services.batch.later(lambda sql: journal.record(sql, key, outcome))  # stored with the event below
-    await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text)
+    shown: dict[str, Any] = {"diff": result.diff} if result.diff else {}
+    await step.report("result", key, id=call["id"], tool=call["name"], ok=result.ok, text=result.text, **shown)
     return result
 
 
@@ -97,6 +99,7 @@ async def _attempt(step: Step, key: str, call: ToolCall, site: CallSite, *, begu
     if run.baseline:
         await run.baseline
 
+    diff = shortened(await edit_diff(step, tool.name, arguments))
     price = tool.expense * (not begun)  # a call that is rejoined was paid for when it began
     async with (
         step.services.capacity.hold(key, tool.name, tool.resource, within=step.holds),
@@ -111,7 +114,7 @@ async def _attempt(step: Step, key: str, call: ToolCall, site: CallSite, *, begu
         names = await mentioned(step.services.variables, str(arguments.get("code", "")))
         remarks += [step.render("notes/variable_in_code", name=name) for name in names[:1]]
         remarks += [step.render("notes/rehearsed")] if site.planning else []
-    return dataclasses.replace(result, text="\n".join([result.text, *remarks]))
+    return dataclasses.replace(result, text="\n".join([result.text, *remarks]), diff=diff)
 
 
 def _may_write(tool: Tool) -> bool:
