@@ -15,7 +15,7 @@ GIVEN = "python:"
 
 Policy = Literal["allow", "ask", "deny"]
 Provider = Literal["openai", "azure", "anthropic", "google", "vertex", "bedrock", "embedded"]
-StrategyName = Literal["standard", "small"]
+StrategyName = Literal["standard", "guided", "small"]
 ReplyProtocol = Literal["native", "json", "code"]
 
 
@@ -74,7 +74,7 @@ class Traits(Section):
     protocol: ReplyProtocol | None = None
     """How the model calls tools: `native` calls, a `json` object in its text, or fenced `code`."""
     strategy: StrategyName | None = None
-    """`small` gives short prompts and a poll of attempts. By default for a model under about 3B parameters."""
+    """`standard`, `guided` by grammars (by default for 3B to 5B on llama.cpp), or a `small` model's poll (under 3B)."""
     vision: bool | None = None
     """Whether the model can see images."""
     price: Price | None = None

@@ -25,11 +25,5 @@ def is_greeting(goal: str) -> bool:
     return len(goal) <= _LONGEST and bool(_GREETING.fullmatch(_plain(goal)))
 
 
-def after_greeting(goal: str) -> str:
-    """The goal in lower case, without the greeting that it may start with."""
-    text = _plain(goal)
-    return text[opening.end() :] if (opening := _GREETING.match(text)) else text
-
-
 def _plain(text: str) -> str:
     return text.casefold().replace("’", "'").strip().lstrip("¡¿")

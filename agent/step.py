@@ -28,6 +28,8 @@ class Step:
     agent: Agent
     key: str
     stream: Callable[[Any], None]
+    silent: bool = False
+    """Whether replies are kept out of the live stream, as those are that only code reads."""
     _interrupts: "count[int]" = field(default_factory=count)
 
     @property
@@ -77,6 +79,8 @@ class Step:
         await self.report("notice", f"{self.key}:{text[:200]}", private=private, text=text)
 
     def part(self, kind: Kind, key: str, text: str) -> None:
+        if self.silent:
+            return
         event = Event(kind, self.agent["path"], {"text": text}, key)
         self.services.reporter.part(event)
         self.stream(vars(event).copy())

@@ -1,4 +1,4 @@
-"""The seam between the graph and a kind of model. The defaults suit a capable one; `small_model/` has the other."""
+"""The seam between the graph and a kind of model. The defaults suit a capable one; `small_model/` has the others."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -31,6 +31,8 @@ class Strategy(ABC):
     sees_staff = True
     judges = True
     """Whether its model can weigh what words mean, such as whether the user asked for a change to a test."""
+    reviews = True
+    """Whether it can check work that it cannot do again, such as another's."""
     errors_count_as_one = False
     """Whether different errors in a row mean that the agent is stuck."""
 
@@ -52,10 +54,10 @@ class Strategy(ABC):
         """The planner's update, where no model call is needed to make it."""
         return None
 
-    def prepare_request(self, step: Step, model: ChatModel, state: State, request: Request) -> Request:
+    async def prepare_request(self, step: Step, model: ChatModel, state: State, request: Request) -> Request:
         return request
 
-    def read_reply(self, state: State, reply: AIMessage) -> AIMessage:
+    async def read_reply(self, step: Step, state: State, reply: AIMessage) -> AIMessage:
         return reply
 
     async def before_call(self, step: Step, call: ToolCall) -> None:
@@ -65,8 +67,8 @@ class Strategy(ABC):
         """Update long-term memory after a goal, with the model called `name`."""
         await learn_by_model(step, name, memory, state)
 
-    def is_conversation(self, goal: str, answer: str) -> bool:
-        """Whether code can tell so without the verifier, for a goal that was answered with no tool."""
+    async def is_conversation(self, step: Step, name: str | None, goal: str) -> bool:
+        """Whether a goal that was answered with no tool needs no verifier. `name` is the verifier's model."""
         return False
 
     @abstractmethod

@@ -39,7 +39,8 @@ review_round = "round:{goal}:{message}:{number}".format
 outside_work = "outside-work:{message}".format
 test_edit = "test-edit:{goal}:{path}".format
 
-# A small model's attempts.
+# A small model's reading of a goal, and its attempts.
+task = "task:{goal}:{words}".format
 attempt_reply = "{step}:attempt:{number}".format
 attempt_trial = "{step}:attempt:{number}:tried".format
 poll = "poll:{reply}".format

@@ -19,6 +19,7 @@ from ..agent.reporter import Reporter
 from ..agent.run import Run
 from ..agent.services import RunServices
 from ..agent.step import Step
+from ..agent.strategy import Strategy
 from ..changes.tracking import Changes, loss_warning
 from ..checkpoints.capacity import Capacity
 from ..checkpoints.event_log import EventLog
@@ -37,8 +38,10 @@ from ..events import Event
 from ..knowledge.memory.long_term import Memory
 from ..knowledge.memory.places import place_of
 from ..knowledge.retrieval.history import History
+from ..models.chat import Profile
 from ..models.embeddings import open_embedder, open_reranker
 from ..settings import Settings
+from ..small_model.guided import GuidedStrategy
 from ..small_model.strategy import SmallModelStrategy
 from ..state import ROOT, Agent
 from ..tools.instruments import Instruments
@@ -170,9 +173,13 @@ async def _open_services(
         workspace=Workspace(settings),
         changes=Changes(database, settings, thread, user=user, on_loss=warn_of_loss),
         mask=mask,
-        strategy_for=lambda profile: (SmallModelStrategy if profile.small else StandardStrategy)(profile),
+        strategy_for=_strategy_for,
         save_options=save_options,
     )
+
+
+def _strategy_for(profile: Profile) -> Strategy:
+    return (GuidedStrategy if profile.guided else SmallModelStrategy if profile.small else StandardStrategy)(profile)
 
 
 async def _abandon(task: asyncio.Task[None]) -> None:

@@ -15,9 +15,11 @@ from . import names
 from .chat import ChatModel, DownloadProgress, ModelRefused, ModelUnavailable, Profile
 from .client import Client
 from .completions import CompletionsWire
-from .embedded.engine import EmbeddedWire, Engine
+from .embedded.engine import Engine
 from .embedded.progress import ProgressBar
 from .embedded.weights import DEFAULT, FALLBACK, Weights
+from .embedded.wire import EmbeddedWire
+from .llama_cpp import LlamaCppWire
 from .locations import Location, Locator
 from .prices import ASSUMED, FlatTariff, Tariff
 from .profiles import describe
@@ -108,9 +110,13 @@ class Models:
         profile, tariff = await asyncio.to_thread(describe, place.name, place.model, place.address, place.facts)
         silence = place.model.request_timeout or (_LOCAL_SILENCE if profile.local else _SILENCE)
         model, address = place.model.model_copy(update={"request_timeout": silence}), place.address
+        if place.facts.server == "llama.cpp" and (profile.guided or profile.small) and not model.reasoning_effort:
+            model = model.model_copy(update={"reasoning_effort": "none"})  # it would take minutes on a CPU
         responses = partial(self._provider_wire, "responses", place, model)
         if engine:
-            wire = EmbeddedWire(await self._locator.http(model, address), address, model, engine)
+            wire = EmbeddedWire(await self._locator.http(model, address), address, model, self._notify, engine)
+        elif place.facts.server == "llama.cpp":
+            wire = LlamaCppWire(await self._locator.http(model, address), address, model, self._notify)
         elif place.survey:
             wire = CompletionsWire(await self._locator.http(model, address), address, model, server=place.facts.server)
         elif address.provider in ("openai", "azure") and names.is_openai_reasoner(place.served) and not address.query:

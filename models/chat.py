@@ -40,6 +40,8 @@ class Profile:
     """The size of request past which each input token costs more."""
     output_ceiling: int | None = None
     """The longest reply that its server or package allows, if that is known."""
+    guided: bool = False
+    """It can plan and judge if its prompts are short and a grammar holds its replies. See `small_model/guided.py`."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Request:
     grammar: str | None = None
     """A GBNF grammar for the reply, enforced where the server can."""
     stop: Sequence[str] = ()
+    examples: int = 0
+    """How many of the first messages are worked examples, which are the same for every goal."""
 
 
 @dataclass(frozen=True)

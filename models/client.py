@@ -142,6 +142,7 @@ class Client:
             grammar=None if "no_grammar" in quirks else request.grammar,
             stop=() if "no_stop" in quirks else request.stop,
             quirks=quirks,
+            fixed_turns=bool(system) + request.examples,
         )
 
     async def _sendable(self, outgoing: Outgoing) -> Outgoing:

@@ -45,6 +45,9 @@ class Deltas:
         incoming = self._incoming
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
             incoming.tokens = _tokens(usage) or incoming.tokens
+        if incoming.on_reading and (progress := event.get("prompt_progress")):
+            incoming.on_reading(progress)
+            return None
         choice = (event.get("choices") or [{}])[0]
         if error := event.get("error") or choice.get("error") or _minimax_error(event):
             raise StreamError({"error": error})

@@ -109,6 +109,8 @@ class Survey:
         tools = _at(props, "chat_template_caps", "supports_tools")
         if not isinstance(tools, bool):
             tools = "tools" in template if isinstance(template, str) else None
+        if _at(props, "chat_template_caps", "supports_tool_calls") is False:
+            tools = False  # the template would list the tools, and leave earlier calls out of the history
         parameters, size = _count(_at(entry, "meta", "n_params")), _count(_at(entry, "meta", "size"))
         return Facts(
             model,

@@ -10,7 +10,7 @@ from .connection import Address
 from .discovery import Facts
 from .prices import FREE, FlatTariff, ListedTariff, Tariff, find_listing
 
-_SMALL_BILLIONS = 2.9
+_SMALL_BILLIONS, _GUIDED_BILLIONS = 2.9, 5
 _UNKNOWN_WINDOW = 32_768
 _SELLERS = {"bedrock": "aws", "vertex": "google"}
 
@@ -34,17 +34,20 @@ def describe(name: str, model: ModelSettings, address: Address, facts: Facts) ->
     window = model.context_window or facts.window or (listing and listing.context_window) or names.window(served)
     window = window or _UNKNOWN_WINDOW
     small = model.strategy == "small" if model.strategy else size is not None and size < _SMALL_BILLIONS
-    native = names.calls_tools(served) if facts.tools is None else facts.tools
+    modest = facts.server == "llama.cpp" and not small and size is not None and size < _GUIDED_BILLIONS
+    guided = model.strategy == "guided" if model.strategy else modest
+    native = not guided and (names.calls_tools(served) if facts.tools is None else facts.tools)
     # Four-bit weights, where their size is not given, and room for the context.
     resource = round(1.2 * (facts.gigabytes or 0.6 * (size or 0)) + 0.3, 1) if here and local and size else 0
     profile = Profile(
         name=name,
         window=window,
         max_output=min(longest_reply(model, window), facts.max_output or window),
-        protocol=model.protocol or ("native" if native else "code" if small else "json"),
+        protocol=model.protocol or ("native" if native else "code" if small or guided else "json"),
         vision=next(known for known in (model.vision, facts.vision, names.sees(served)) if known is not None),
         local=local,
         small=small,
+        guided=guided,
         strength=_strength(size, tariff) if model.strength is None else model.strength,
         resource=resource if model.resource is None else model.resource,
         dearer_past=tariff.dearer_past if isinstance(tariff, ListedTariff) and not model.context_window else None,

@@ -33,6 +33,8 @@ class Outgoing:
     grammar: str | None
     stop: Sequence[str]
     quirks: frozenset[str]
+    fixed_turns: int = 0
+    """How many of the first turns are the same for every goal."""
 
 
 @dataclass
@@ -63,6 +65,8 @@ class Incoming:
     """What this provider needs to see again with the reply."""
     answers: dict[object, PartialAnswer] = field(default_factory=dict)
     on_answer: Callable[[str], None] | None = None
+    on_reading: Callable[[dict[str, int]], None] | None = None
+    """Takes llama.cpp's reports of how much of the prompt it has read."""
 
     @property
     def words(self) -> str:

@@ -61,7 +61,10 @@ def _may_be_conversation(step: Step, claim: Claim) -> bool:
 async def _is_small_talk(step: Step, goal: str, claim: Claim) -> bool:
     if claim.used_tools or not _may_be_conversation(step, claim):
         return False
-    return is_greeting(goal) or (await _verifier(step))[1].is_conversation(goal, claim.text)
+    if is_greeting(goal):
+        return True
+    name, strategy = await _verifier(step)
+    return await strategy.is_conversation(step, name, goal)
 
 
 async def _verifier(step: Step) -> tuple[str | None, Strategy]:
@@ -87,7 +90,7 @@ async def _rule(step: Step, state: State, work: Work, goal: str, claim: Claim) -
     if not step.is_root and not await step.services.journal.once(worth, lambda: _worth_it(step, claim)):
         return Ruling("unverified", "Its claim was not checked.")
     name, strategy = await _verifier(step)
-    if work.is_outside and not strategy.judges and not checked:
+    if work.is_outside and not strategy.reviews and not checked:
         return Ruling("unverified", "This model is too small to judge work that it did not do; give a --check.")
     return await strategy.verify(step, name, state, claim, checked, _may_be_conversation(step, claim))
 

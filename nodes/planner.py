@@ -36,7 +36,7 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
         return update
 
     async def ask(transcript: list[AnyMessage]) -> Reply:
-        request = strategy.prepare_request(step, model, state, planner_request(step, model, transcript))
+        request = await strategy.prepare_request(step, model, state, planner_request(step, model, transcript))
         return await ask_model(step, step.model_name, request, purpose="planner")
 
     try:
@@ -44,7 +44,7 @@ async def planner(step: Step, state: State) -> dict[str, Any]:
     except (SliceSpent, ContextOverflow) as error:
         return await after_refusal(step, state, model, error)
     if not reply.fault:
-        added = [mark_looking_calls(strategy.read_reply(state, reply.message), step.services.registry)]
+        added = [mark_looking_calls(await strategy.read_reply(step, state, reply.message), step.services.registry)]
     else:
         added = [reply.message, step.note(f"reply_{reply.fault}", detail=reply.detail)]
         if reply.fault == "refused" and not reply.message.text:  # it was stopped for what it had just been shown

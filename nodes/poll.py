@@ -12,11 +12,12 @@ from ..agent.step import Step
 from ..messages import goal_text
 from ..models.chat import ContextOverflow
 from ..small_model.polling import add_attempt, chosen, count_votes, only_prose
+from ..small_model.reading import read_task
 from ..state import State
 
 
 async def poll(step: Step, state: State) -> dict[str, Any]:
-    goal, progress = goal_text(state["messages"]), state["progress"].copy()
+    progress = state["progress"].copy()
     current = progress.pop("poll")
     step = replace(step, key=current["key"])
     if update := await pass_on_user_messages(step, progress):  # the user may have called the work off
@@ -24,12 +25,13 @@ async def poll(step: Step, state: State) -> dict[str, Any]:
     model = await get_model(step, step.model_name)
     if not await step.services.strategy_for(model.profile).move_without_model(step, model, state):
         return {"progress": progress}  # it was resumed with a model or with settings that would start no poll
+    task = await read_task(step, step.model_name, goal_text(state["messages"]))
     try:
-        current = await add_attempt(step, goal, state["transcript"], current)
+        current = await add_attempt(step, task, state["transcript"], current)
     except (SliceSpent, ContextOverflow) as error:
         return {"progress": progress} | await after_refusal(step, {**state, "progress": progress}, model, error)
 
-    count, attempts, goes_on = await count_votes(step, goal, current)
+    count, attempts, goes_on = await count_votes(step, current)
     if goes_on:
         return {"progress": progress | {"poll": current}}
     if update := await pass_on_user_messages(step, progress):

@@ -6,40 +6,44 @@ import json
 import math
 import re
 import zipfile
+from collections.abc import Collection
 from contextlib import suppress
 
-_NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?(?!\w|\.\w)")
+_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?")
+_TERM = re.compile(rf"(?<![\w.]){_NUMBER.pattern}(?![\w-]|\.\w)|\w+(?:[.:/@-]\w+)*")
 _WHOLE = re.compile(rb"(?<=\d)\.0+(?![\w.])")
-_TOKEN = re.compile(r"(?<![\w.])[0-9a-f]{16,}\b(?!\.\d)|\b[\w-]+\.[A-Za-z]\w{0,4}\b")
+_LONGEST_NUMBER = 15  # digits that a float holds exactly
 
 
-def final_value(text: str) -> str | float | None:
-    """What a text comes to: its last hash or number, else its last file name, else its last line if that is short."""
-    tokens = _TOKEN.findall(text)
-    if digests := [token for token in tokens if "." not in token]:
-        return digests[-1]
-    if numbers := _numbers(text):
-        return numbers[-1]
-    last = text.strip().rpartition("\n")[2].strip(" .'\"[]")
-    return tokens[-1] if tokens else last.casefold() if 0 < len(last) <= 80 else None
+def terms(text: str) -> list[str]:
+    """Its words, names and numbers, each in one spelling: `1,200.0` is `1200`."""
+    return [_plain(term) for term in _TERM.findall(text.casefold())]
 
 
-def states(answer: str, value: str | float) -> bool:
-    """Whether `answer` gives `value`. A number must be its last, and may be rounded to two decimals or more."""
-    if isinstance(value, str):
-        return re.search(rf"(?<!\w){re.escape(value)}(?!\w)", answer, re.IGNORECASE) is not None
-    given = final_value(answer)
-    return isinstance(given, float) and (
-        math.isclose(given, value) or round(given, 6) == value != 0 or given in (round(value, n) for n in (2, 3, 4))
-    )
+def is_number(term: str) -> bool:
+    return bool(_NUMBER.fullmatch(term))
 
 
-def found_value(text: str, goal: str) -> str | float | None:
-    """As `final_value`, but past the numbers that its last line repeats from the goal: "7 in 30 days" is 7."""
-    value, given = final_value(text), set(_numbers(goal))
-    new = [number for number in _numbers(text.strip().rpartition("\n")[2]) if number not in given]
-    value = new[-1] if new and isinstance(value, float) else value
-    return round(value, 6) if isinstance(value, float) and abs(value) > 0.001 else value
+def computed_value(printed: str, wording: Collection[str], goal: str) -> str | None:
+    """What a program's output comes to: all of it but its fixed `wording` and the numbers that repeat the goal's."""
+    found, given = terms(printed), set(filter(is_number, terms(goal)))
+    computed = [term for term in found if term not in wording] or found
+    if any(is_number(term) and term not in given for term in computed):
+        computed = [term for term in computed if term not in given]
+    return " ".join(computed) or None
+
+
+def final_number(text: str, goal: str) -> str | None:
+    """What a worked answer comes to: its last number, passing over the goal's own. "7 in 30 days" is 7."""
+    given = set(terms(goal))
+    new = [term for term in terms(text.strip().rpartition("\n")[2]) if is_number(term) and term not in given]
+    return (new or [term for term in terms(text) if is_number(term)] or [None])[-1]
+
+
+def states(answer: str, value: str, goal: str) -> bool:
+    """Whether `answer` gives every term of `value`. A number by itself must be the one that the answer comes to."""
+    said = [final_number(answer, goal) or ""] if is_number(value) else terms(answer)
+    return all(any(_matches(given, term) for given in said) for term in value.split() or [value])
 
 
 def fingerprint(data: bytes) -> str:
@@ -47,8 +51,18 @@ def fingerprint(data: bytes) -> str:
     return hashlib.sha256(repr(_essence(data)).encode(errors="replace")).hexdigest()[:16]
 
 
-def _numbers(text: str) -> list[float]:
-    return [float(number.replace(",", "")) for number in _NUMBER.findall(text)]
+def _plain(term: str) -> str:
+    if not is_number(term) or (term.isdigit() and len(term) > _LONGEST_NUMBER):
+        return term
+    number = float(term.replace(",", ""))
+    return f"{round(number, 6) if abs(number) > 0.001 else number + 0:.{_LONGEST_NUMBER}g}"
+
+
+def _matches(given: str, term: str) -> bool:
+    """A number may be rounded to two decimals or more, and a path may be given by its last part."""
+    if not (is_number(given) and is_number(term)) or len(term) > _LONGEST_NUMBER + 2:
+        return given in (term, term.rpartition("/")[2])
+    return any(math.isclose(float(given), each) for each in (float(term), *(round(float(term), n) for n in (2, 3, 4))))
 
 
 def _essence(data: bytes) -> object:

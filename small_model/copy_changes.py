@@ -1,11 +1,13 @@
 """What code changed in a throwaway copy of the workspace, which needs no stored baseline."""
 
+import asyncio
 import stat
 from collections.abc import Iterator
 
 from ..computer.scanning import Found, Walk
 from ..computer.workspace import Workspace
-from ..errors import ToolError
+from ..decoding import decode
+from ..errors import RetinueError, ToolError
 from .agreement import fingerprint
 
 FOLDER = "folder"
@@ -52,3 +54,11 @@ def fingerprint_of(workspace: Workspace, path: str) -> str | None:
         return FOLDER if stat.S_ISDIR(status.st_mode) else fingerprint(workspace.read_bytes(path))
     except ToolError:
         return f"{status.st_size} bytes"
+
+
+async def text_of(workspace: Workspace, path: str) -> str:
+    """A file's text, which is empty if the file is missing or cannot be read."""
+    try:
+        return await asyncio.to_thread(lambda: decode(workspace.read_bytes(path)).text)
+    except (RetinueError, OSError):
+        return ""

@@ -10,13 +10,13 @@ from ..agent.model_call import ask_model
 from ..agent.step import Step
 from ..checkpoints import keys
 from ..models.chat import Request
-from .deliverables import Stub, named_files, source_file, stub
 from .grammars import IN_WORDS, one_program
 from .programs import code_in, completed, with_imports
+from .stubs import stub
+from .task import Task
 
 _AFTER_A_FUNCTION = ("\n\nprint(", "\n\nif __name__", "\n\nassert ", "\n\n#")  # examples of its use come next
-_TABLES = (".csv", ".tsv", ".xlsx")
-_LONGEST = {"words": 300, "function": 300, "program": 400, "file": 700}
+_LONGEST = {"words": 300, "function": 300, "program": 400, "file": 1500}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Draft:
 async def draft(
     step: Step,
     name: str | None,
-    goal: str,
+    task: Task,
     messages: Sequence[AnyMessage],
     *,
     purpose: str,
@@ -38,15 +38,16 @@ async def draft(
     in_words: bool = False,
 ) -> Draft:
     """`messages` end with the goal and the request for code. Each attempt sends the same, so a prompt cache hits."""
-    path = python_file(goal)
+    goal, path = task.goal, task.python_file
     given = stub(goal) if path else None
     form = "words" if in_words else "function" if given else "file" if path else "program"
+    opening = f"{given.signature}\n    " if given else ""  # so that the model does not copy the goal's docstring
     request = Request(
         step.render("small/attempt_system", role=step.agent.get("role", "")),
         [*messages[:-1], HumanMessage(step.render("small/in_words", goal=goal))] if in_words else messages,
         max_output=_LONGEST[form],
         temperature=temperature,
-        grammar=IN_WORDS if in_words else one_program(_opening(step, goal, given, number), comments=form == "file"),
+        grammar=IN_WORDS if in_words else one_program(opening, comments=form == "file"),
         stop=_AFTER_A_FUNCTION if given else (),
     )
     reply = await ask_model(step, name, request, purpose=purpose, key=keys.attempt_reply(step=step.key, number=number))
@@ -57,16 +58,3 @@ async def draft(
     if path:
         return Draft(text, {"name": "write_file", "args": {"path": path, "content": code + "\n"}})
     return Draft(text, {"name": "code_execution_tool", "args": {"runtime": "python", "code": code}})
-
-
-def python_file(goal: str) -> str | None:
-    path = source_file(goal)
-    return path if path and path.endswith(".py") else None
-
-
-def _opening(step: Step, goal: str, given: Stub | None, number: int) -> str:
-    """The text that an attempt must begin with, so that the model copies no docstring and reads tables with pandas."""
-    if given:
-        return f"{given.signature}\n    "
-    on_tables = not source_file(goal) and any(name.endswith(_TABLES) for name in named_files(goal))
-    return "import pandas as pd\n" if on_tables and step.settings.sandbox.network and number % 4 != 3 else ""

@@ -2,20 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .deliverables import stub
+from .task import MOST_CHARS
 
 _CALL = re.compile(r"\b[A-Za-z_]\w*\(")
-_GIVES = re.compile(r"\s*#?\s*(?:==+>?|=>|-+>|➞|→|=|(?:should )?returns?|\n)\s*")
-_LABELLED = re.compile(
-    r"\b(?:input\s*:|for(?=\s+\w+\s*=))(?P<given>(?:(?!\binput\s*:|\bfor\s).){1,500}?)"
-    r"(?:\boutput\s*[:=]|,?\s+the (?:output|result) should be)\s*(?P<expected>[^\n]{1,500})",
-    re.IGNORECASE | re.DOTALL,
-)
-_LABEL = re.compile(r"(?:^|(?<=[,\n]))\s*\w+\s*[:=]\s*")
+_GIVES = re.compile(r"\s*#?\s*(?:==+>?|=>|-+>|→|=|(?:should )?returns?|\n)\s*")
 _MOST_VARIATIONS = 40
 _SPELLINGS = {"true": "True", "false": "False", "null": "None"}
 _MAX_LINE = 500
@@ -30,12 +24,7 @@ class Example:
 
 
 def examples(goal: str) -> list[Example]:
-    return list(dict.fromkeys([*_as_calls(goal), *_labelled(goal)]))
-
-
-def weight(given: Sequence[Example]) -> float:
-    """How much passing them says. A yes or a no can be guessed."""
-    return sum(0.5 if each.expected in ("True", "False") else 1 for each in given)
+    return list(dict.fromkeys(_as_calls(goal)))
 
 
 def variations(given: Sequence[Example]) -> list[str]:
@@ -70,22 +59,9 @@ def _reordered(items: Sequence[object]) -> list[Any]:
     return [items[::-1], items[1:], items[:-1], items[::2]]
 
 
-def _labelled(goal: str) -> Iterator[Example]:
-    """`Input: a = 1, b = 2` with `Output: 3`, for the function that the goal gives."""
-    if not (function := stub(goal)):
-        return
-    for found in _LABELLED.finditer(goal[:20_000]):
-        values = [part.strip().rstrip(",") for part in _LABEL.split(found["given"].strip()) if part.strip()]
-        call = f"{function.function}({', '.join(values)})"
-        if _is_call_on_literals(call) and (expected := _literal(found["expected"])):
-            parsed = ast.parse(call, mode="eval").body
-            if isinstance(parsed, ast.Call) and len(parsed.args) == len(function.parameters):
-                yield Example(function.function, ast.unparse(parsed), expected)
-
-
 def _as_calls(goal: str) -> list[Example]:
     found: list[Example] = []
-    for start in _CALL.finditer(goal[:20_000]):
+    for start in _CALL.finditer(goal[:MOST_CHARS]):
         line = goal[start.start() : start.start() + _MAX_LINE].partition("\n")[0]
         ends = (index + 1 for index, mark in enumerate(line) if mark == ")")
         call = next((line[:end] for end in ends if _parses(line[:end])), None)
@@ -118,9 +94,9 @@ def _is_call_on_literals(text: str) -> bool:
 
 
 def _literal(text: str) -> str | None:
-    """The value that a line gives: all of it, or what stands after its working and before a remark."""
+    """The value that a line gives: all of it, or what stands before a remark."""
     plain = text.partition(" #")[0].strip().rstrip(".,;`")
-    for candidate in (text.strip(), plain, plain.rpartition(" = ")[2]):
+    for candidate in (text.strip(), plain):
         try:
             value = repr(ast.literal_eval(_SPELLINGS.get(candidate, candidate)))
             ast.literal_eval(value)  # `...` is a literal, and its `repr` is not

@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 
@@ -18,16 +17,13 @@ from ..errors import ToolError
 from ..messages import excerpt, kind_of, last_turn, short_id
 from ..models.chat import ChatModel
 from ..state import Poll, State
-from .agreement import found_value, states
+from .agreement import final_number, is_number, states
 from .arithmetic import false_sum
-from .deliverables import concerns_files, only_asks, source_file
-from .drafting import Draft, draft, python_file
-from .examples import weight
-from .goal_words import classify
-from .programs import with_real_paths
+from .drafting import Draft, draft
 from .replies import printed
-from .tally import WEAK_PROOF, Attempt, Tally, has_room, tally
-from .trial import examples_of, tried_once, try_out
+from .tally import Attempt, Tally, has_room, tally
+from .task import Task
+from .trial import tried_once, try_out, value_of
 
 _TEMPERATURE = 0.7
 _MOST_PROSE = 3
@@ -35,39 +31,38 @@ _LONGEST_RECKONING = 1500  # characters of a goal, which is sent whole and must 
 _PROSE = "it has neither code nor a result"
 
 
-def can_poll(step: Step, model: ChatModel, goal: str, state: State) -> bool:
+def can_poll(step: Step, model: ChatModel, task: Task, state: State) -> bool:
     """Code that nobody has seen may be tried only where walls hold it, and where the user has not asked to see it."""
     first_move = kind_of(state["transcript"][-1]) == "goal" and not state["progress"].get("poll_gave_prose")
     free = step.services.sandboxed and not (step.settings.approvals or step.settings.plan)
-    plain = step.settings.output_schema is None and source_file(goal) == python_file(goal)
-    return model.profile.protocol == "code" and first_move and free and plain and classify(goal, "") == "task"
+    plain = step.settings.output_schema is None and task.source_file == task.python_file
+    return model.profile.protocol == "code" and first_move and free and plain and task.needs_code
 
 
-async def add_attempt(step: Step, goal: str, transcript: Sequence[AnyMessage], poll: Poll) -> Poll:
+async def add_attempt(step: Step, task: Task, transcript: Sequence[AnyMessage], poll: Poll) -> Poll:
     """Ask for the poll's next attempt and try it on a copy, unless the journal already holds it."""
     await pause_if_due(step)
-    number, start, reckoning = poll["attempts"], time.monotonic(), _is_reckoning(goal)
+    number, start, reckoning = poll["attempts"], time.monotonic(), _is_reckoning(task)
     made = await draft(
         step,
         step.model_name,
-        goal,
+        task,
         transcript,
         purpose="planner",
         number=number,
         temperature=_TEMPERATURE if number > reckoning else step.settings.temperature or 0,
         in_words=reckoning and number % 2 == 1,
     )
-    shown = "\n".join([goal, *(message.text for message in transcript)])
-    attempt = await tried_once(step, number, partial(_timed, step, goal, made, shown, start))
+    attempt = await tried_once(step, number, partial(_timed, step, task, made, start))
     await step.notice(f"Attempt {number + 1}: {summary(attempt)}", private=True)
     return Poll(key=poll["key"], attempts=number + 1, characters=poll["characters"] + len(made.text))
 
 
-async def count_votes(step: Step, goal: str, poll: Poll) -> tuple[Tally, list[Attempt], bool]:
+async def count_votes(step: Step, poll: Poll) -> tuple[Tally, list[Attempt], bool]:
     """The tally so far, the attempts behind it, and whether the poll goes on."""
     tried = (keys.attempt_trial(step=poll["key"], number=number) for number in range(poll["attempts"]))
     attempts = [Attempt(**stored) for key in tried if (stored := await step.services.journal.outcome(key))]
-    count = tally(attempts, votes_needed=votes_needed(goal))
+    count = tally(attempts)
     gives_prose = len(attempts) == _MOST_PROSE and only_prose(attempts)
     return count, attempts, has_room(attempts, poll["characters"]) and not count.closed and not gives_prose
 
@@ -82,25 +77,25 @@ async def chosen(step: Step, best: Attempt, attempts: Sequence[Attempt]) -> AIMe
     return AIMessage("", id=id, tool_calls=[call])
 
 
-async def poll_behind(step: Step, goal: str, reply: AIMessage) -> Tally | None:
+async def poll_behind(step: Step, reply: AIMessage) -> Tally | None:
     """The count of the poll that chose this reply, if one did."""
     stored = await step.services.journal.outcome(keys.poll(reply=reply.id))
-    return None if stored is None else tally([Attempt(**each) for each in stored], votes_needed=votes_needed(goal))
+    return None if stored is None else tally([Attempt(**each) for each in stored])
 
 
-async def conclusion(step: Step, goal: str, transcript: Sequence[AnyMessage]) -> str | None:
+async def conclusion(step: Step, task: Task, transcript: Sequence[AnyMessage]) -> str | None:
     """The answer, once the chosen program has run for real. Asked to word it, the model would often change it."""
     turn = last_turn(transcript)
     if not (turn and turn.results) or turn.failures or turn.notes or turn.results[0].response_metadata.get("waiting"):
         return None
-    count = await poll_behind(step, goal, turn.reply)
+    count = await poll_behind(step, turn.reply)
     if not (count and count.best) or count.best.untried:
         return None
     text = printed(turn.results[0].text)
     if count.best.files:
         return step.render("small/changed", printed=text if count.best.output else "", paths=list(count.best.files))
-    value = found_value(text, goal)
-    return f"{text}\n\nAnswer: {value:.15g}" if isinstance(value, float) and not states(text, value) else text
+    value = value_of(task, turn.reply.tool_calls[0]["args"].get("code", ""), text) or ""
+    return f"{text}\n\nAnswer: {value}" if is_number(value) and not states(text, value, goal="") else text
 
 
 def only_prose(attempts: Sequence[Attempt]) -> bool:
@@ -117,49 +112,35 @@ def summary(attempt: Attempt) -> str:
         return f"passes {attempt.passed} of {attempt.passed + attempt.failed} tests"
     if attempt.files:
         return f"changes {excerpt(', '.join(attempt.files), 200)}"
-    return f"comes to {attempt.outcome.removesuffix('.0')}" if attempt.outcome else "it runs"
+    return f"comes to {excerpt(attempt.outcome, 200)}" if attempt.outcome else "it runs"
 
 
-def _is_reckoning(goal: str) -> bool:
-    """A question that needs no file can also be worked out in words, which is a route with other mistakes."""
-    has_figures = len(goal) <= _LONGEST_RECKONING and any(map(str.isdigit, goal))
-    return has_figures and only_asks(goal) and not concerns_files(goal)
+def _is_reckoning(task: Task) -> bool:
+    """A calculation can also be worked out in words, which is a route with other mistakes."""
+    return task.kind == "calculation" and len(task.goal) <= _LONGEST_RECKONING
 
 
-def votes_needed(goal: str) -> int:
-    """Two attempts share a mistake most often where there is little to hold them to."""
-    return 3 if _is_reckoning(goal) or 0 < weight(examples_of(goal)) < WEAK_PROOF else 2
-
-
-async def _timed(step: Step, goal: str, made: Draft, shown: str, start: float) -> Attempt:
+async def _timed(step: Step, task: Task, made: Draft, start: float) -> Attempt:
     """The time is stored with the attempt, so that a resumed poll ends where it would have."""
-    attempt = await _judge(step, goal, made, shown)
+    attempt = await _judge(step, task, made)
     return replace(attempt, seconds=time.monotonic() - start)
 
 
-async def _judge(step: Step, goal: str, made: Draft, shown: str) -> Attempt:
+async def _judge(step: Step, task: Task, made: Draft) -> Attempt:
     if made.call is None:
-        return _worded(goal, made)
-    attempt, code = await _try(step, goal, made.call), made.call["args"].get("code", "")
-    # A path that the model was shown, or that works, may be text that the program is meant to find.
-    if (attempt.flaw or attempt.empty_handed) and "path/to/" not in shown and (real := with_real_paths(code)) != code:
-        return await _try(step, goal, made.call | {"args": made.call["args"] | {"code": real}})
-    return attempt
-
-
-async def _try(step: Step, goal: str, call: dict[str, Any]) -> Attempt:
+        return _worded(task, made)
     try:
-        return await try_out(step, goal, call, checks=step.settings.checks if step.is_root else ())
+        return await try_out(step, task, made.call, checks=step.settings.checks if step.is_root else ())
     except ToolError:
-        return Attempt(call, untried=True)
+        return Attempt(made.call, untried=True)
 
 
-def _worded(goal: str, made: Draft) -> Attempt:
-    value = found_value(made.text, goal)
-    if made.cut_off and (_is_reckoning(goal) or "```" in made.text or not made.text):
+def _worded(task: Task, made: Draft) -> Attempt:
+    value = final_number(made.text, task.goal)
+    if made.cut_off and (_is_reckoning(task) or "```" in made.text or not made.text):
         return Attempt(flaw="it does not come to an end")
-    if not (_is_reckoning(goal) and isinstance(value, float)):
+    if not (_is_reckoning(task) and value):
         return Attempt(flaw=_PROSE)
     if wrong := false_sum(made.text):
         return Attempt(flaw=f"it reckons {wrong}")
-    return Attempt(output=made.text, outcome=str(value))
+    return Attempt(output=made.text, outcome=value)

@@ -5,10 +5,10 @@ import re
 import sys
 import textwrap
 
-from .deliverables import Stub
+from .agreement import terms
+from .stubs import Stub
 
 _BLOCK = re.compile(r"```(?:python3?|py)?[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
-_MADE_UP_FOLDER = re.compile(r"""(?<=['"])/?path/to/(?:your/|the/)?+(?=\w)""")
 _MEMBERS = {
     "typing": "Any Callable Dict Iterable List Optional Set Tuple Union",
     "collections": "Counter OrderedDict defaultdict deque",
@@ -30,9 +30,26 @@ def code_in(reply: str) -> str:
     return textwrap.dedent(block[1]).strip() if block else ""
 
 
-def with_real_paths(code: str) -> str:
-    """`/path/to/notes` is read as `notes`. With no name after it, it is left: an empty string matches everywhere."""
-    return _MADE_UP_FOLDER.sub("", code)
+def wording(code: str) -> set[str]:
+    """The terms that a program prints whatever it finds, such as "the total is". Text under a condition is a result."""
+    found: set[str] = set()
+    nodes: list[tuple[ast.AST, bool]] = [(_parsed(code), False)]
+    while nodes:
+        node, printed = nodes.pop()
+        match node:
+            case ast.Constant(value=str(text)) if printed:
+                found.update(terms(text))
+            case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
+                nodes += [(child, False) for child in node.body]
+            case ast.Call(func=ast.Name(id="print")):
+                nodes += [(child, True) for child in node.args]
+            case ast.Call(func=ast.Attribute(attr="format")):
+                nodes.append((node.func, printed))
+            case ast.If() | ast.IfExp() | ast.Match() | ast.Call() | ast.Subscript() | ast.FormattedValue():
+                continue
+            case _:
+                nodes += [(child, printed) for child in ast.iter_child_nodes(node)]
+    return found
 
 
 def with_imports(code: str) -> str:
@@ -58,6 +75,13 @@ def defined(code: str) -> set[str]:
     """The functions and classes at its top level."""
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     return {node.name for node in _parsed(code).body if isinstance(node, kinds)}
+
+
+def only_defines(code: str) -> bool:
+    """Whether it has functions or classes, and running it would do nothing more."""
+    inert = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+    body = [node for node in _parsed(code).body if not isinstance(getattr(node, "value", None), ast.Constant)]
+    return bool(defined(code)) and all(isinstance(node, inert) for node in body)
 
 
 def shape(code: str) -> list[str]:

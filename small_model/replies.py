@@ -8,12 +8,12 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 
 from ..agent.step import Step
-from ..messages import last_turn, turns
+from ..messages import last_turn, turns, unwrapped
 from ..models.chat import Request
 from ..tools.builtin.terminal import EXIT_STATUS
-from .deliverables import SOURCE_RUNTIMES, source_file
-from .goal_words import classify
+from .copy_changes import text_of
 from .grammars import one_program
+from .task import SOURCE_RUNTIMES, Task
 
 _LONGEST_PROGRAM = 700
 _GUIDED_TURNS = 6
@@ -32,11 +32,11 @@ def printed(result: str) -> str:
     return result.removesuffix(EXIT_STATUS.format(0)).strip()
 
 
-def as_meant(reply: AIMessage, goal: str, transcript: Sequence[AnyMessage]) -> AIMessage:
+def as_meant(reply: AIMessage, task: Task, transcript: Sequence[AnyMessage]) -> AIMessage:
     """Only its first call counts: the rest are usage examples. One that repeats what has just worked means "done"."""
     if not reply.tool_calls:
         return reply
-    call = _saved(reply.tool_calls[0], goal)
+    call = _saved(reply.tool_calls[0], task)
     turn = last_turn(transcript)
     if turn and turn.results and not (turn.failures or turn.notes) and turn.reply.tool_calls[0]["args"] == call["args"]:
         return AIMessage(printed(turn.results[0].text) or "Done.", id=reply.id)
@@ -44,17 +44,30 @@ def as_meant(reply: AIMessage, goal: str, transcript: Sequence[AnyMessage]) -> A
     return reply if reply.tool_calls == [call] else AIMessage("", id=reply.id, tool_calls=[call])
 
 
-def delivered(goal: str, transcript: Sequence[AnyMessage]) -> str | None:
+async def read_before_rewriting(step: Step, reply: AIMessage, transcript: Sequence[AnyMessage]) -> AIMessage:
+    """Turns a call that would replace a file of which the model has seen only a part into a reading of that file."""
+    if not reply.tool_calls or (call := unwrapped(reply.tool_calls[0]))["name"] != "write_file":
+        return reply
+    path, written = str(call["args"].get("path")), [turn.reply.tool_calls for turn in turns(transcript)]
+    texts = [*(each.text for each in transcript), *(str(c["args"].get("content")) for some in written for c in some)]
+    seen, old = "\n".join(texts), step.services.mask(await text_of(step.services.workspace, path))
+    if all(line.strip() in seen for line in old.splitlines()):
+        return reply
+    await step.notice(f"The model has not seen all of {path}, so it reads that file and does not replace it.")
+    return AIMessage("", id=reply.id, tool_calls=[{**call, "name": "read_file", "args": {"path": path}}])
+
+
+def delivered(task: Task, transcript: Sequence[AnyMessage]) -> str | None:
     """The file of code that the goal asks for, if it has just been saved. Asked on, the model would show it again."""
-    turn, name = last_turn(transcript), source_file(goal)
+    turn, name = last_turn(transcript), task.source_file
     if not (name and turn and turn.results) or turn.failures or turn.notes:
         return None
     return name if turn.reply.tool_calls[0]["args"].get("path") == name else None
 
 
-def _saved(call: ToolCall, goal: str) -> ToolCall:
+def _saved(call: ToolCall, task: Task) -> ToolCall:
     """Asked for a file of code, a small model shows the code and takes it for saved."""
-    name, code = source_file(goal), str(call["args"].get("code", ""))
+    name, code = task.source_file, str(call["args"].get("code", ""))
     if not name or call["args"].get("runtime") != SOURCE_RUNTIMES[name[name.rindex(".") :]]:
         return call
     uses_it = re.search(
@@ -63,13 +76,13 @@ def _saved(call: ToolCall, goal: str) -> ToolCall:
     return call if uses_it else {**call, "name": "write_file", "args": {"path": name, "content": code + "\n"}}
 
 
-def guided(request: Request, goal: str, *, temperature: float | None) -> Request:
+def with_program_first(request: Request, task: Task, *, temperature: float | None) -> Request:
     """Left alone, a small model guesses an answer. So a task starts with a program, and an error is met with one."""
     history = turns(request.messages)
     needs_code = not history or history[-1].failures or history[-1].notes
     if temperature is None:  # its likeliest reply first, and a different one after that has failed
         request = replace(request, temperature=0.6 if history and needs_code else 0)
-    if not needs_code or len(history) >= _GUIDED_TURNS or classify(goal, "") == "conversation":
+    if not needs_code or len(history) >= _GUIDED_TURNS or not task.needs_code:
         return request
     return replace(request, grammar=one_program(), max_output=_LONGEST_PROGRAM)
 

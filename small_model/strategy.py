@@ -15,19 +15,21 @@ from ..prompts.persona import Persona
 from ..state import Claim, Poll, Ruling, State
 from ..tools.variables import expanded
 from ..verification.answer_checks import check_citations
-from .deliverables import source_file
-from .goal_words import classify, wants_citations
 from .learning import learn_by_rule
 from .polling import can_poll, conclusion
-from .replies import as_meant, delivered, guided, provide_packages
+from .reading import read_task, showing_source
+from .replies import as_meant, delivered, provide_packages, read_before_rewriting, with_program_first
+from .task import Task
 from .verifier import verify_by_agreement
 
 
 class SmallModelStrategy(Strategy):
     system_prompt = "system_small"
+    goal_template = "goal_small"
     chooses_personas = False
     sees_staff = False
     judges = False
+    reviews = False
     errors_count_as_one = True  # its errors differ each time, and still lead nowhere
 
     def listed_tools(self, persona: Persona | None) -> list[str]:
@@ -37,34 +39,38 @@ class SmallModelStrategy(Strategy):
     async def goal_prompt(self, step: Step, goal: str, values: dict[str, Any]) -> str:
         """Without the user's checks, which the model would write again in Python."""
         values = values | {"checks": [], "persona": values["persona"] if fixed_persona(step) else ""}
-        is_task = classify(goal, "") != "conversation"
-        return step.render("goal_small", **values, is_task=is_task, source_file=source_file(goal))
+        task = await read_task(step, step.model_name, goal)
+        if values["preview"]:
+            values["preview"] = await showing_source(step.services.workspace, task, values["preview"])
+        wanted = {"task": task, "is_task": task.needs_code, "source_file": task.source_file}
+        return step.render(self.goal_template, **values, **wanted)
 
     def opening(self, goal: AnyMessage, recalled: list[AnyMessage]) -> list[AnyMessage]:
         return [*recalled, goal]  # it answers whatever comes last
 
     async def move_without_model(self, step: Step, model: ChatModel, state: State) -> dict[str, Any] | None:
-        goal, transcript = goal_text(state["messages"]), state["transcript"]
-        name = delivered(goal, transcript)
-        if answer := step.render("notes/delivered", name=name) if name else await conclusion(step, goal, transcript):
+        task, transcript = await task_of(step, state), state["transcript"]
+        name = delivered(task, transcript)
+        if answer := step.render("notes/delivered", name=name) if name else await conclusion(step, task, transcript):
             return {"transcript": [AIMessage(answer, id=short_id(step.key))]}
-        if can_poll(step, model, goal, state):
+        if can_poll(step, model, task, state):
             return {"progress": state["progress"] | {"poll": Poll(key=step.key, attempts=0, characters=0)}}
         return None
 
-    def prepare_request(self, step: Step, model: ChatModel, state: State, request: Request) -> Request:
+    async def prepare_request(self, step: Step, model: ChatModel, state: State, request: Request) -> Request:
         if model.profile.protocol != "code":
             return request
-        return guided(request, goal_text(state["messages"]), temperature=step.settings.temperature)
+        return with_program_first(request, await task_of(step, state), temperature=step.settings.temperature)
 
-    def read_reply(self, state: State, reply: AIMessage) -> AIMessage:
-        return as_meant(reply, goal_text(state["messages"]), state["transcript"])
+    async def read_reply(self, step: Step, state: State, reply: AIMessage) -> AIMessage:
+        meant = as_meant(reply, await task_of(step, state), state["transcript"])
+        return await read_before_rewriting(step, meant, state["transcript"])
 
     async def before_call(self, step: Step, call: ToolCall) -> None:
         await provide_packages(step, call["args"])
 
-    def is_conversation(self, goal: str, answer: str) -> bool:
-        return classify(goal, answer) == "conversation"
+    async def is_conversation(self, step: Step, name: str | None, goal: str) -> bool:
+        return (await read_task(step, name, goal)).kind == "chat"
 
     async def learn(self, step: Step, name: str | None, memory: Memory, state: State) -> None:
         await learn_by_rule(step, memory, state)
@@ -72,10 +78,22 @@ class SmallModelStrategy(Strategy):
     async def verify(
         self, step: Step, name: str | None, state: State, claim: Claim, checked: Ruling | None, maybe_conversation: bool
     ) -> Ruling:
-        goal, citations = goal_text(state["messages"]), None
-        if step.is_root and wants_citations(goal):
-            citations = await check_citations(step, goal, await expanded(step.services.variables, claim.text))
+        task, citations = await read_task(step, name, goal_text(state["messages"])), None
+        if step.is_root and task.kind == "research":
+            citations = await check_citations(step, task.goal, await expanded(step.services.variables, claim.text))
         if citations and citations.status == "rejected":
             return citations
-        ruling = checked or await verify_by_agreement(step, name, goal, claim, state["transcript"])
+        ruling = await self.rule(step, name, task, state, claim, checked)
         return replace(ruling, evidence=[*citations.evidence, *ruling.evidence]) if citations else ruling
+
+    async def rule(
+        self, step: Step, name: str | None, task: Task, state: State, claim: Claim, checked: Ruling | None
+    ) -> Ruling:
+        """The ruling on a claim whose citations hold."""
+        if task.kind == "writing" and not checked:
+            return Ruling("unverified", "This model is too small to judge a piece of writing.")
+        return checked or await verify_by_agreement(step, name, task, claim, state["transcript"])
+
+
+async def task_of(step: Step, state: State) -> Task:
+    return await read_task(step, step.model_name, goal_text(state["messages"]))

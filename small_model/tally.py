@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-LEAD = 2
+VOTES, LEAD = 3, 2
 MOST_ATTEMPTS = 24
 _SURE_ATTEMPTS, _SURE_CHARS = 8, 2400
 _SECONDS = 90
-WEAK_PROOF, _ENOUGH_PROOF = 2, 3
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ class Attempt:
     checked: bool = False
     """Those tests are the user's checks, which are enough by themselves."""
     proof: float = 0
-    """Otherwise, the weight of the examples that they are."""
+    """Unused, but held by stored attempts."""
     method: str | None = None
-    """For a function, what is left of it without its names. The same one written twice confirms nothing."""
+    """What is left of its code without the names. The same code written again confirms nothing."""
     seconds: float = 0
     """To write it and to try it."""
 
@@ -48,14 +47,14 @@ class Tally:
     """More attempts would tell nothing more."""
 
 
-def tally(attempts: Sequence[Attempt], *, votes_needed: int) -> Tally:
+def tally(attempts: Sequence[Attempt]) -> Tally:
     usable = [each for each in attempts if not (each.flaw or each.untried)]
     untried = [each for each in attempts if each.untried]
     if untried and all(each.failed for each in usable):  # it may work, and they are known not to
         return Tally(untried[0], closed=len(untried) > 1)
     if not usable:
         return Tally()
-    if proven := next((each for tries, each in enumerate(usable) if _is_proven(each, tries)), None):
+    if proven := next((each for each in usable if each.checked and not each.failed), None):
         return Tally(proven, [proven], settled=True, closed=True)
 
     groups: dict[object, list[Attempt]] = {}
@@ -67,7 +66,7 @@ def tally(attempts: Sequence[Attempt], *, votes_needed: int) -> Tally:
         return Tally(best, first, closed=not best.failed and len(first) > 1)
     rivals = [_votes(group) for group in others if not group[0].failed]
     varied = best.method is None or len({each.method for each in first}) > 1
-    enough = max(votes_needed, max(rivals, default=0) + LEAD, _against(rivals, usable))
+    enough = max(VOTES, max(rivals, default=0) + LEAD)
     settled = best.call is not None and varied and _votes(first) >= enough
     return Tally(best, first, settled=settled, closed=settled)
 
@@ -76,19 +75,6 @@ def has_room(attempts: Sequence[Attempt], chars: int) -> bool:
     """For one more, after replies of `chars` in all. A slow model is sure of a few, and a fast one gets more."""
     sure = len(attempts) < _SURE_ATTEMPTS and chars < _SURE_CHARS
     return sure or (len(attempts) < MOST_ATTEMPTS and sum(each.seconds for each in attempts) < _SECONDS)
-
-
-def _against(rivals: Sequence[float], usable: Sequence[Attempt]) -> float:
-    """In a long poll, some wrong result would come to lead by chance. So it must also hold half of the votes.
-
-    Weak examples are passed by chance too, so there the attempts that failed them count against it.
-    """
-    return sum(rivals) + sum(each.failed > 0 and 0 < each.proof < WEAK_PROOF for each in usable)
-
-
-def _is_proven(attempt: Attempt, earlier_tries: int) -> bool:
-    """Given enough tries, a wrong function passes a few examples by chance. So each try uses one up."""
-    return not attempt.failed and (attempt.checked or attempt.proof >= _ENOUGH_PROOF + earlier_tries)
 
 
 def _rank(group: list[Attempt]) -> tuple[int, int, float, bool, bool]:

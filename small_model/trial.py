@@ -20,13 +20,14 @@ from ..computer.workspace import Workspace
 from ..messages import excerpt, short_id
 from ..verification.changed_tests import restore
 from ..verification.checks import EVIDENCE_CHARS
-from .agreement import found_value
-from .copy_changes import CopyChanges
-from .examples import Example, examples, variations, weight
-from .flaws import flaw_in_place, flaw_in_program, flaw_in_source, found_nothing
-from .programs import shape
+from .agreement import computed_value
+from .copy_changes import CopyChanges, fingerprint_of, text_of
+from .examples import Example, examples, variations
+from .flaws import flaw_in_program, flaw_in_source, found_nothing
+from .programs import shape, wording
 from .replies import provide_packages
 from .tally import Attempt
+from .task import Task, named_files, paths_named
 
 _SECONDS = 20
 # With the workspace off the import path, so that no file of the user's stands in for a standard module.
@@ -46,7 +47,7 @@ async def tried_once(step: Step, number: int, trial: Callable[[], Awaitable[Atte
 
 
 async def try_out(
-    step: Step, goal: str, call: dict[str, Any], *, checks: Sequence[str] = (), undo: Sequence[Change] = ()
+    step: Step, task: Task, call: dict[str, Any], *, checks: Sequence[str] = (), undo: Sequence[Change] = ()
 ) -> Attempt:
     """`undo` is taken back on the copy first. Raises `ToolError` if the workspace cannot be copied."""
     await provide_packages(step, call["args"])
@@ -56,7 +57,7 @@ async def try_out(
             if undo:
                 await restore(step.services.changes, step.run.goal, undo, workspace.root)
             carry_out = _save if call["name"] == "write_file" else _run
-            attempt = await carry_out(computer, workspace, goal, call)
+            attempt = await carry_out(computer, workspace, task, call)
             return await _checked(computer, attempt, checks) if checks and not attempt.flaw else attempt
 
     return await stoppable(step, on_a_copy)
@@ -79,8 +80,9 @@ async def offline_copy(step: Step) -> AsyncIterator[tuple[Computer, Workspace]]:
             raise
 
 
-def examples_of(goal: str) -> list[Example]:
-    return [each for each in examples(goal) if f"def {each.function}(" in goal] if "def " in goal else []
+def examples_of(goal: str, code: str) -> list[Example]:
+    """The goal's examples of the functions that `code` or the goal itself defines."""
+    return [each for each in examples(goal) if f"def {each.function}(" in goal + code]
 
 
 async def run_examples(computer: Computer, path: str, given: Sequence[Example]) -> Attempt:
@@ -95,12 +97,20 @@ async def run_examples(computer: Computer, path: str, given: Sequence[Example]) 
         outcome=short_id(problems, report["others"]) if problems or report["others"] else None,
         passed=len(given) - len(problems),
         failed=len(problems),
-        proof=weight(given),
     )
 
 
-async def _run(computer: Computer, workspace: Workspace, goal: str, call: dict[str, Any]) -> Attempt:
+def value_of(task: Task, code: str, printed: str) -> str | None:
+    """What a program's output comes to. A calculation may print its working first."""
+    result = printed.strip().rpartition("\n")[2] if task.kind == "calculation" else printed
+    return computed_value(result, wording(code), task.goal)
+
+
+async def _run(computer: Computer, workspace: Workspace, task: Task, call: dict[str, Any]) -> Attempt:
     code, watcher = call["args"]["code"], await asyncio.to_thread(CopyChanges, workspace)
+    named = [path for name in named_files(task.goal) for path in paths_named(task.goal, name, watcher.before)]
+    marks = await asyncio.to_thread(lambda: {path: fingerprint_of(workspace, path) for path in named})
+    sources = {path: await text_of(workspace, path) for path in named if path.endswith(".py")}
     output = await computer.run("trial", "root", 0, "python", code)
     attempt = Attempt(call, excerpt(output.text.strip(), EVIDENCE_CHARS))
     made_up = "FileNotFoundError" in _last_line(output)  # the copy can read all that the real computer can
@@ -109,26 +119,28 @@ async def _run(computer: Computer, workspace: Workspace, goal: str, call: dict[s
     if output.exit_code != 0:
         return replace(attempt, flaw="it waits for input" if output.state == "waiting" else _last_line(output))
     files = await asyncio.to_thread(watcher.changes)
-    value = None if files else found_value(attempt.output, goal)
+    value = None if files else value_of(task, code, attempt.output)
+    flaw = flaw_in_program(task, code, attempt.output, dict.fromkeys(watcher.before) | marks, files)
+    for path in (path for path in sources if files.get(path)):
+        flaw = flaw or flaw_in_source(task.goal, path, sources[path], await text_of(workspace, path))
     return replace(
         attempt,
-        flaw=flaw_in_program(goal, code, attempt.output, watcher.before.keys(), files),
-        outcome=short_id(sorted(files.items())) if files else None if value is None else str(value),
+        flaw=flaw,
+        method=None if files else short_id(shape(code)),
+        outcome=short_id(sorted(files.items())) if files else value,
         files=files,
         empty_handed=not files and found_nothing(attempt.output, value),
     )
 
 
-async def _save(computer: Computer, workspace: Workspace, goal: str, call: dict[str, Any]) -> Attempt:
-    path, code = call["args"]["path"], call["args"]["content"]
+async def _save(computer: Computer, workspace: Workspace, task: Task, call: dict[str, Any]) -> Attempt:
+    goal, path, code = task.goal, call["args"]["path"], call["args"]["content"]
     watcher = await asyncio.to_thread(CopyChanges, workspace)
-    old = await asyncio.to_thread(lambda: workspace.read_bytes(path) if (workspace.root / path).exists() else b"")
-    flaw = flaw_in_place(goal, path, watcher.before) or flaw_in_source(goal, path, old.decode(errors="replace"), code)
-    if flaw:
+    if flaw := flaw_in_source(goal, path, await text_of(workspace, path), code):
         return Attempt(call, flaw=flaw)
     await asyncio.to_thread(workspace.write_bytes, path, code.encode())
     saved = await asyncio.to_thread(watcher.changes)
-    if given := examples_of(goal):
+    if given := examples_of(goal, code):
         return replace(await run_examples(computer, path, given), call=call, files=saved, method=short_id(shape(code)))
 
     output = await computer.execute(f"python ./{shlex.quote(path)}", timeout=_SECONDS)
@@ -137,8 +149,7 @@ async def _save(computer: Computer, workspace: Workspace, goal: str, call: dict[
         return replace(attempt, untried=True)
     if output.exit_code != 0:  # no flaw, as it may only want arguments
         return replace(attempt, output=_last_line(output), failed=1)
-    value = found_value(attempt.output, goal)
-    return replace(attempt, outcome=None if value is None else str(value))
+    return replace(attempt, outcome=value_of(task, code, attempt.output))
 
 
 async def _checked(computer: Computer, attempt: Attempt, checks: Sequence[str]) -> Attempt:

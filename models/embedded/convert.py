@@ -13,6 +13,7 @@ _Kind = gguf.GGMLQuantizationType
 QUANTISATIONS = ("Q4_0", "Q8_0")
 _STORED = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _ROWS = 1024
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}  # llama.cpp's names for how each splits text
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def convert(files: dict[str, Path], target: Path, quantisation: str, progress: C
     """`files` are the repository's, by name."""
     config = _json(files["config.json"])
     tensors = [one for name, path in sorted(files.items()) if name.endswith(".safetensors") for one in _tensors(path)]
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     _describe_model(writer, config)
     _describe_tokenizer(writer, config, files)
@@ -71,12 +72,17 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def _describe_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], files: dict[str, Path]) -> None:
     tokenizer = _json(files["tokenizer.json"])
     added = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
+    # A tag such as <think> is an added token that is not special, and must show in replies.
+    kinds = {
+        token["id"]: gguf.TokenType.CONTROL if token.get("special", True) else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     pieces = {number: piece for piece, number in tokenizer["model"]["vocab"].items()} | added
     numbers = range(len(pieces))
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list([pieces[number] for number in numbers])
-    writer.add_token_types([gguf.TokenType.CONTROL if n in added else gguf.TokenType.NORMAL for n in numbers])
+    writer.add_token_types([kinds.get(number, gguf.TokenType.NORMAL) for number in numbers])
     writer.add_token_merges(
         [" ".join(pair) if isinstance(pair, list) else pair for pair in tokenizer["model"]["merges"]]
     )

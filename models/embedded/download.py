@@ -99,10 +99,10 @@ def _convert(repository: str, files: list[str], folder: Path, quantisation: str)
 
 
 def _convertible(config: dict[str, Any]) -> bool:
-    """Llama's architecture with SmolLM's vocabulary: llama.cpp must be told which tokenizer it is, by name."""
+    """SmolLM2 or SmolLM3, known by its vocabulary: llama.cpp must be told which tokenizer it is, by name."""
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     plain = rope.get("rope_type", rope.get("type", "default")) == "default"
-    return config.get("model_type") == "llama" and config.get("vocab_size") == 49152 and plain
+    return plain and (config.get("model_type"), config.get("vocab_size")) in (("llama", 49152), ("smollm3", 128256))
 
 
 def install_converter(target: Path) -> None:

@@ -11,13 +11,8 @@ import sys
 from pathlib import Path
 from typing import IO
 
-import httpx
-
-from ...settings import ModelSettings
 from ..chat import ModelRefused
-from ..completions import CompletionsWire
 from ..connection import Address
-from ..wire import Incoming, Outgoing
 
 _HOST = Path(__file__).with_name("host.py")
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
@@ -31,6 +26,8 @@ class Engine:
         self._weights, self._cache, self._window, self._idle_seconds = weights, cache, window, idle_seconds
         self._users: IO[str] | None = None
         self._joining = asyncio.Lock()
+        self.saved_prompts = Path()
+        """The folder in which the server saves what it has read. It is known once `address` has returned."""
 
     async def address(self) -> Address:
         """Where the model is served now. From the first call until `close`, the server is kept alive."""
@@ -69,6 +66,8 @@ class Engine:
         identity = f"{self._weights}:{self._weights.stat().st_mtime_ns}:{self._window}"
         folder = self._cache / "servers" / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.saved_prompts = folder / "prompts"
+        self.saved_prompts.mkdir(exist_ok=True)
         if self._users is None:
             self._users = (folder / "users").open("a")
             fcntl.flock(self._users, fcntl.LOCK_SH)
@@ -87,18 +86,6 @@ class Engine:
                 start_new_session=True,
                 check=False,
             )
-
-
-class EmbeddedWire(CompletionsWire):
-    """Looks for the server before each request, so that one which died is started again."""
-
-    def __init__(self, http: httpx.AsyncClient, address: Address, model: ModelSettings, engine: Engine) -> None:
-        super().__init__(http, address, model, server="llama.cpp")
-        self._engine = engine
-
-    async def send(self, outgoing: Outgoing, incoming: Incoming) -> None:
-        self.address = await self._engine.address()
-        await super().send(outgoing, incoming)
 
 
 def _lock(file: IO[str]) -> bool:

@@ -26,6 +26,9 @@ def serve(weights: str, folder: Path, window: int, idle_seconds: float) -> None:
     parameters.ui = False
     parameters.n_ctx = window
     parameters.cache_ram_mib = 2048  # keeps each agent's prompt while another has the one slot
+    parameters.slot_save_path = f"{folder / 'prompts'}/"
+    parameters.n_batch = 256  # it reports its progress after each
+    parameters.n_gpu_layers = -1  # as many as fit, if this build can use a GPU
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = _threads()
     server = xllamacpp.Server(parameters)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from retinue.small_model.deliverables import stub
-from retinue.small_model.programs import code_in, completed, with_imports, with_real_paths
+from retinue.small_model.programs import code_in, completed, only_defines, with_imports
+from retinue.small_model.stubs import stub
 
 
 def test_the_first_block_counts_even_if_it_is_left_open():
@@ -26,13 +26,8 @@ def test_a_function_gets_what_the_goal_gave_around_it():
 
 
 @pytest.mark.parametrize(
-    ("path", "meant"),
-    [("/path/to/notes", "notes"), ("path/to/your/notes/a.txt", "notes/a.txt"), ("old/path/to/a", "old/path/to/a")],
+    ("code", "inert"),
+    [('"""Doc."""\nimport os\nN = 1\ndef f(): pass', True), ("def f(): pass\nf()", False), ("", False)],
 )
-def test_a_made_up_folder_is_left_out_of_a_path(path, meant):
-    assert with_real_paths(f"open({path!r})") == f"open({meant!r})"
-
-
-@pytest.mark.parametrize("code", ["text.replace('/path/to/', '/srv/')", "text.count('/path/to/your/')"])
-def test_a_made_up_folder_never_becomes_an_empty_string(code):
-    assert with_real_paths(code) == code
+def test_a_module_is_told_from_a_script(code, inert):
+    assert only_defines(code) == inert

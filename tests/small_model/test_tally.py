@@ -13,45 +13,39 @@ def attempt(mark):
     ("marks", "best", "settled"),
     [
         ("a", "a", False),
-        ("a!a", "a", True),
+        ("a!aa", "a", True),
         ("baa", "a", False),
         ("baaa", "a", True),
-        ("AA", "a", False),
+        ("AAA", "a", False),
         ("Ba", "a", False),
-        ("Aa", "a", True),
+        ("Aaa", "a", True),
         ("00a", "a", False),
-        ("0000", "0", True),
-        ("bcdaaa", "a", True),
-        ("bcdeaaa", "a", False),
+        ("000000", "0", True),
+        ("bbaaa", "a", False),
+        ("bcdeaaa", "a", True),
     ],
 )
-def test_the_best_needs_a_lead_of_two_half_of_the_votes_and_code_behind_it(marks, best, settled):
-    count = tally([attempt(mark) for mark in marks], votes_needed=2)
+def test_the_best_needs_three_votes_a_lead_of_two_and_code_behind_it(marks, best, settled):
+    count = tally([attempt(mark) for mark in marks])
     assert (count.best.outcome, count.settled) == (best, settled)
 
 
 def test_tests_count_before_votes():
     failing, passing = Attempt({}, outcome="a", passed=1, failed=1), Attempt({}, outcome="b", passed=2)
-    assert tally([failing, failing, failing, passing], votes_needed=2).best == passing
-    assert not tally([failing] * 5, votes_needed=2).closed
+    assert tally([failing, failing, failing, passing]).best == passing
+    assert not tally([failing] * 5).closed
 
 
-def test_examples_prove_less_after_failed_tries():
-    failing, passing = Attempt({}, outcome="a", failed=3, proof=3), Attempt({}, outcome="b", passed=3, proof=3)
-    assert tally([passing], votes_needed=2).settled
-    assert not tally([failing, passing], votes_needed=2).settled
-
-
-@pytest.mark.parametrize(("proof", "failures", "settled"), [(1, 3, True), (1, 4, False), (2, 4, True)])
-def test_failures_count_against_a_function_whose_examples_are_weak(proof, failures, settled):
-    failing, passing = Attempt({}, outcome="a", failed=1, proof=proof), Attempt({}, outcome="b", passed=2, proof=proof)
-    assert tally([failing] * failures + [passing] * 3, votes_needed=3).settled == settled
+def test_the_same_code_written_again_confirms_nothing_though_it_passes_the_examples():
+    one, other = (Attempt({}, outcome="a", passed=9, method=method) for method in "xy")
+    assert not tally([one] * 5).settled
+    assert tally([one, one, other]).settled
 
 
 def test_what_could_not_be_tried_goes_before_what_fails():
     untried, failing, working = Attempt({}, untried=True), Attempt({}, failed=1), Attempt({}, outcome="a")
-    assert tally([failing, untried], votes_needed=2).best == untried
-    assert tally([untried, working], votes_needed=2).best == working
+    assert tally([failing, untried]).best == untried
+    assert tally([untried, working]).best == working
 
 
 @pytest.mark.parametrize(

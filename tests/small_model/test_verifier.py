@@ -2,9 +2,14 @@
 
 import pytest
 from scripted import in_turn
-from small import SMALL, function_goal, program
+from small import SMALL, function_goal, program, reads
 
 UNPOLLED = SMALL | {"approvals": {"browser": "deny"}}
+
+
+@pytest.fixture(autouse=True)
+def read_as_a_calculation(server):
+    reads(server, "math problem")
 
 
 def play(server, planner, *routes):
@@ -48,6 +53,7 @@ async def test_a_file_task_is_done_again_from_the_start_on_a_copy(run, server, w
 
 async def test_code_shown_for_a_file_is_saved_and_held_to_the_goals_examples(run, server, workspace):
     wrong, right = program("def twice(n):\n    return n"), program("def twice(n):\n    return 2 * n")
+    reads(server, "coding", "twice.py")
     play(server, [wrong, None, right])
     assert (await run(function_goal(">>> twice(2)", "4"), **UNPOLLED)).status == "achieved"
     assert "twice(2) gives 2, and should give 4" in server.requests[1].last
@@ -55,6 +61,7 @@ async def test_code_shown_for_a_file_is_saved_and_held_to_the_goals_examples(run
 
 
 async def test_a_file_that_was_asked_for_must_exist(run, server):
+    reads(server, "file operation", "city.txt")
     play(server, ["Done."])
     result = await run("Write Lisbon to city.txt.", **UNPOLLED)
     assert result.status == "failed"

@@ -91,6 +91,7 @@ class ScriptedServer(ThreadingHTTPServer):
 
     The call that decides what to remember after a goal is answered by `learner`, and recorded in `learning`.
     The verifier's call for a goal's criteria is answered by `criteria`, and recorded in `criteria_requests`.
+    A small model's reading of a goal is answered by `reading`, and recorded in `readings`.
     """
 
     daemon_threads = True
@@ -105,6 +106,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.requests = []
         self.criteria = in_turn(call("criteria", criteria=[{"text": "The goal is met."}]))
         self.criteria_requests = []
+        self.reading, self.readings = in_turn("{}"), []
         self.learner, self.learning = lambda _: keep(), []
         self.billed = []  # (model, input tokens, output tokens) of each reply that was begun
 
@@ -153,6 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
             script, log = self.server.learner, self.server.learning
         if asked.tools == ["criteria"]:
             script, log = self.server.criteria, self.server.criteria_requests
+        if asked.last.startswith('Classify: "'):
+            script, log = self.server.reading, self.server.readings
         if self.server.keep_requests:
             log.append(asked)
         reply = script(asked)

@@ -1,10 +1,17 @@
 """Scripts for a model that is too small to judge."""
 
+import json
+
 SMALL = {"model": "tiny-1B", "protocol": "code", "verify": "full"}
 
 
 def program(code):
     return f"```python\n{code}\n```"
+
+
+def reads(server, category, output_file=None):
+    """How the model reads each goal."""
+    server.reading = lambda _: json.dumps({"category": category, "output_file": output_file})
 
 
 def replies(server, *texts):

@@ -41,9 +41,11 @@ async def test_a_real_model_is_shared_restarted_and_ends_by_itself(catalog, sett
         True,
         True,
     )
-    question = Request("Answer briefly.", [HumanMessage("What is the capital of France?")], max_output=24)
+    question = Request("Answer briefly. " * 80, [HumanMessage("What is the capital of France?")], max_output=24)
     reply = await model.complete(question)
     assert "Paris" in reply.message.text
+    assert "reading its prompt" in first.notices[0]
+    (saved,) = cache.glob("servers/*/prompts/*.bin")
     assert reply.tokens.input <= model.estimate(question) and model.cost(reply.tokens) == 0
 
     (host,) = hosts(cache)
@@ -53,6 +55,15 @@ async def test_a_real_model_is_shared_restarted_and_ends_by_itself(catalog, sett
         await asyncio.to_thread(fcntl.flock, alive, fcntl.LOCK_EX)
     held = await model.complete(Request("", question.messages, grammar='root ::= "yes" | "no"', max_output=16))
     assert held.message.text in ("yes", "no")
+
+    for damaged in (False, True):
+        written = saved.read_bytes()
+        saved.write_bytes(written[:100] if damaged else written)
+        later = catalog(model=TINY, cache=cache, temperature=0)
+        reply = await (await later.get()).complete(question)
+        await later.close()
+        assert "Paris" in reply.message.text and reply.tokens.cached > 200 and saved.stat().st_size == len(written)
+        assert damaged or not later.notices  # a new server, which did not have to read that start again
 
     (again,) = hosts(cache)
     assert again["key"] != host["key"]
