@@ -21,6 +21,7 @@ from ..agent.reporter import Reporter
 from ..agent.run import Run
 from ..agent.services import RunServices
 from ..agent.step import Step
+from ..agent.strategy import Strategy
 from ..changes.tracking import Changes, loss_warning
 from ..checkpoints.batch import Batch
 from ..checkpoints.capacity import Capacity
@@ -43,8 +44,10 @@ from ..knowledge.memory.long_term import Memory
 from ..knowledge.memory.places import place_of
 from ..knowledge.retrieval.history import History
 from ..messages import latest_request
+from ..models.chat import Profile
 from ..models.embeddings import open_embedder, open_reranker
 from ..settings import Settings
+from ..small_model.guided import GuidedStrategy
 from ..small_model.strategy import SmallModelStrategy
 from ..state import ROOT, Agent
 from ..tools.instruments import Instruments
@@ -203,9 +206,13 @@ async def _open_services(
         workspace=Workspace(settings),
         changes=Changes(database, settings, thread, user=user, on_loss=warn_of_loss),
         mask=mask,
-        strategy_for=lambda profile: (SmallModelStrategy if profile.small else StandardStrategy)(profile),
+        strategy_for=_strategy_for,
         save_options=save_options,
     )
+
+
+def _strategy_for(profile: Profile) -> Strategy:
+    return (GuidedStrategy if profile.guided else SmallModelStrategy if profile.small else StandardStrategy)(profile)
 
 
 async def _abandon(task: asyncio.Task[None]) -> None:
