@@ -185,6 +185,8 @@ class Settings(Traits, Tuning, Endpoint, Options):
     """Where threads, memories, tools and settings are kept."""
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("retinue"))
     """Where downloaded models and package environments are kept."""
+    llama_server: Path | None = None
+    """Your own build of llama.cpp's `llama-server`, to run the embedded model in place of the bundled one."""
     workspace: Path = Field(default_factory=Path.cwd)
     """The folder that the agent works in."""
     allow_wide_workspace: bool = False

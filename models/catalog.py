@@ -161,7 +161,7 @@ class Models:
                 self._notify(_falling_back(why))
         facts = await asyncio.to_thread(self._weights.facts, place.served)
         window = place.model.context_window or facts.window or 0
-        engine = Engine(weights, self._settings.cache, window, self._idle_seconds)
+        engine = Engine(weights, self._settings.cache, window, self._idle_seconds, self._settings.llama_server)
         self._stack.push_async_callback(engine.close)
         # A proxy is for the way out, and would be given the server's key.
         model = place.model.model_copy(update={"proxy": None})

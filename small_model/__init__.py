@@ -1,1 +1,1 @@
-"""All that is particular to models too small to judge their own work: attempts, trials and votes."""
+"""All that is particular to small local models: reading the goal, grammars, the guided verifier, and the poll."""

@@ -22,7 +22,11 @@ _BRIEF_SPINNING = {"GOMP_SPINCOUNT": "1000"}
 
 
 class Engine:
-    def __init__(self, weights: Path, cache: Path, window: int, idle_seconds: float) -> None:
+    def __init__(
+        self, weights: Path, cache: Path, window: int, idle_seconds: float, program: Path | None = None
+    ) -> None:
+        """`program` is the user's own `llama-server`."""
+        self._program = [program.expanduser().absolute()] if program else []
         self._weights, self._cache, self._window, self._idle_seconds = weights, cache, window, idle_seconds
         self._users: IO[str] | None = None
         self._joining = asyncio.Lock()
@@ -63,7 +67,7 @@ class Engine:
         return Address("embedded", state["url"], state["key"])
 
     def _join(self) -> Path:
-        identity = f"{self._weights}:{self._weights.stat().st_mtime_ns}:{self._window}"
+        identity = f"{self._weights}:{self._weights.stat().st_mtime_ns}:{self._window}:{self._program}"
         folder = self._cache / "servers" / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.saved_prompts = folder / "prompts"
@@ -74,9 +78,12 @@ class Engine:
         return folder
 
     def _start(self, folder: Path, alive: IO[str]) -> None:
+        if self._program and not os.access(self._program[0], os.X_OK):
+            raise ModelRefused(f"`llama_server` is {self._program[0]}, which is not a program; correct it or unset it.")
+        limits = str(self._window), str(self._idle_seconds)
         with (folder / "log").open("w") as log:
             subprocess.run(
-                [sys.executable, "-P", _HOST, self._weights, folder, str(self._window), str(self._idle_seconds)],
+                [sys.executable, "-P", _HOST, self._weights, folder, *limits, *self._program],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

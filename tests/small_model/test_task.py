@@ -3,9 +3,7 @@ from retinue.small_model.task import named_files, paths_named
 
 
 def test_names_of_files_are_found_by_their_form():
-    goal = (
-        "Pack src/a.py and données.csv into site.tar.gz, as os.getcwd() shows at https://example.com/x.html. 3.5."
-    )
+    goal = "Pack src/a.py and données.csv into site.tar.gz, as os.getcwd() shows at https://example.com/x.html. 3.5."
     assert named_files(goal) == ["src/a.py", "données.csv", "site.tar.gz"]
 
 

@@ -37,6 +37,6 @@ async def tools_of_servers(entries: Mapping[str, Any], settings: Settings, user:
 def _tool(server: Server, spec: Spec) -> Tool:
     async def run(context: ToolContext, arguments: dict[str, Any]) -> ToolResult:
         servers = await context.registry.outside.mcp()
-        return await servers.call(context.computer, server, spec, arguments, own=True)
+        return await servers.call(context.computer, server, spec, arguments, own=True, ask=context.supervisor.ask)
 
     return Tool(spec.name, spec.description, spec.parameters, run, spec.effect, spec.policy)

@@ -2,6 +2,7 @@ import asyncio
 import fcntl
 import json
 import struct
+import sys
 from contextlib import suppress
 
 import psutil
@@ -89,3 +90,33 @@ async def test_a_bad_file_gets_one_sentence(catalog, workspace, tmp_path, conten
         (workspace / "mine.gguf").write_bytes(content)
     with pytest.raises(ModelRefused, match=message):
         await catalog(model="mine.gguf", cache=tmp_path / "cache").get()
+
+
+STAND_IN = """
+import json, os, sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        known = self.path == "/health" or self.headers["Authorization"] == "Bearer " + os.environ["LLAMA_API_KEY"]
+        self.send_response(200 if known else 401)
+        self.end_headers()
+        self.wfile.write(json.dumps({"default_generation_settings": {"n_ctx": 2222}}).encode())
+
+HTTPServer(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])), Handler).serve_forever()
+"""
+
+
+async def test_the_users_own_server_program_is_started_with_a_key_and_ended(catalog, workspace, tmp_path):
+    (workspace / "mine.gguf").write_bytes(b"GGUF" + struct.pack("<IQQ", 3, 0, 0))
+    program, cache = tmp_path / "llama-server", tmp_path / "cache"
+    models = catalog(model="mine.gguf", cache=cache, llama_server=program)
+    with pytest.raises(ModelRefused, match="is not a program"):
+        await models.get()
+    program.write_text(f"#!{sys.executable}{STAND_IN}")
+    program.chmod(0o700)
+    assert (await models.get()).profile.window == 2222
+    (host,) = hosts(cache)
+    assert host["key"] not in " ".join(psutil.Process(host["pid"]).cmdline())
+    await models.close()
+    await ended(host["pid"])
