@@ -1,12 +1,11 @@
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from databases import database, database_address, postgres_url, pytest_generate_tests  # noqa: F401
+from forked import run_retinue
 from scripted import ScriptedServer
 from users import me  # noqa: F401
 
@@ -109,7 +108,6 @@ def cli(workspace):
     """Run the real command in the workspace."""
 
     def run(*arguments, stdin="", cwd=workspace):
-        command = [sys.executable, "-m", "retinue", *map(str, arguments)]
-        return subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=150)
+        return run_retinue(list(map(str, arguments)), stdin, cwd, timeout=150)
 
     return run
