@@ -247,6 +247,14 @@ class Settings(Traits, Tuning, Endpoint, Options):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
+    @field_validator("llama_server")
+    @classmethod
+    def _full_path(cls, path: Path | None) -> Path | None:
+        """A relative path would start a program of the current folder, which may be untrusted."""
+        if path and not path.expanduser().is_absolute():
+            raise ValueError("give the program's full path")
+        return path
+
     @property
     def environment(self) -> Mapping[str, str]:
         """The process's environment over the `.env` files that count. Keys and secrets are read from here."""

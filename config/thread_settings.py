@@ -13,7 +13,7 @@ from ..settings import Endpoint, Options, Settings
 _NEVER_KEPT = {
     *Endpoint.model_fields,
     *("proxy", "extra_body", "model_args", "models", "embeddings", "web"),
-    *("home", "cache", "daily_budget", "resource_budget", "unattended"),
+    *("home", "cache", "llama_server", "daily_budget", "resource_budget", "unattended"),
 }
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from retinue.config.editing import trust
 from retinue.config.loading import FOLDER_CONFIG, load_settings, locate_home
+from retinue.config.thread_settings import kept, with_options
 from retinue.errors import UsageError
 
 
@@ -117,3 +118,11 @@ def test_the_default_home_is_found_from_a_folder_that_was_deleted(workspace, mon
     monkeypatch.chdir(workspace)
     workspace.rmdir()
     assert locate_home() == expected
+
+
+def test_only_the_user_names_the_llama_server_and_by_its_full_path(home, workspace):
+    write(workspace / ".env", "RETINUE_LLAMA_SERVER=/bin/true")
+    assert with_options(load_settings(workspace=workspace), {"llama_server": "/bin/true"}).llama_server is None
+    assert "llama_server" not in kept(load_settings(workspace=workspace, llama_server="/bin/true"))
+    with pytest.raises(UsageError, match="full path"):
+        load_settings(workspace=workspace, llama_server="llama-server")
