@@ -57,8 +57,11 @@ def flaw_in_source(goal: str, path: str, old: str, new: str) -> str:
         return f"it is not valid Python: {error}"
     if (given := stub(goal)) and given.function not in defined(new):
         return f"it does not define {given.function}"
+    return loss_in_source(goal, path, old, new) or ("it changes nothing" if new.strip() == old.strip() else "")
+
+
+def loss_in_source(goal: str, path: str, old: str, new: str) -> str:
+    """What saving `new` over `old` would lose that the goal does not name."""
     if lost := sorted(defined(old) - defined(new) - set(re.findall(r"\w+", goal))):
         return f"it drops {lost[0]} from {path}"
-    if len(old) > 400 and len(new) < len(old) // 2:
-        return f"it drops most of {path}"
-    return "it changes nothing" if new.strip() == old.strip() else ""
+    return f"it drops most of {path}" if len(old) > 400 and len(new) < len(old) // 2 else ""

@@ -13,9 +13,9 @@ ACTION_OR_ANSWER = r'root ::= action | [^`] ([^`] | "`" [^`])*' + _ACTION
 ACTION_OR_SENTENCE = r'root ::= action | [^`{.\n] ([^.\n] | "." [^ \n])* "."?' + _ACTION
 
 
-def one_program(opening: str = "", *, comments: bool = True) -> str:
-    """One block of Python that starts with `opening`. If that ends in an indent, the block is a function."""
-    start = json.dumps(f"```python\n{opening}", ensure_ascii=False)
+def one_program(opening: str = "", *, comments: bool = True, language: str = "python") -> str:
+    """One block of code that starts with `opening`. If that ends in an indent, the block is a function."""
+    start = json.dumps(f"```{language}\n{opening}", ensure_ascii=False)
     first = r'[a-zA-Z_] [^\n]* "\n"' if opening.endswith(" ") else "line"
     end = r'"\n"? "```" | "\n#"' if opening.endswith(" ") else r'"\n"? "```"'  # a comment there is a stop sequence
     line = r'([^`\n] [^\n]*)? "\n"' if comments else r'"\n"? " "{0,32} [^ #`\n] [^\n]* "\n"'
@@ -25,3 +25,9 @@ def one_program(opening: str = "", *, comments: bool = True) -> str:
 def reasoned_action(opening: str) -> str:
     """A line that starts with `opening`, and then one action. Without that line, a model copies the old code."""
     return rf'root ::= {json.dumps(opening, ensure_ascii=False)} [^\n]+ "\n"+ action{_ACTION}'
+
+
+def with_whole_file(grammar: str, language: str) -> str:
+    """The same grammar, in which an action may also be a block in `language` with any lines, comments included."""
+    block = rf'"```{language}\n" (([^`\n] [^\n]*)? "\n")+ "```"'
+    return grammar.replace("\naction ::= ", f"\naction ::= {block} | ")

@@ -83,7 +83,8 @@ async def _ask(step: Step, name: str | None, goal: str, key: str) -> dict[str, A
     source = await asyncio.to_thread(_source_file, step.services.workspace, goal, output, sizes)
     if output and kind not in _CHANGING:
         kind = "code" if source else "files"
-    return {"kind": kind, "output": output, "source_file": source if kind == "code" else None}
+    source = source if kind == "code" else None
+    return {"kind": kind, "output": output, "source_file": source, "rewrites": source in sizes}
 
 
 def _examples(step: Step) -> list[AnyMessage]:

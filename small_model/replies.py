@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
@@ -12,6 +13,7 @@ from ..messages import last_turn, turns, unwrapped
 from ..models.chat import Request
 from ..tools.builtin.terminal import EXIT_STATUS
 from .copy_changes import text_of
+from .flaws import loss_in_source
 from .grammars import one_program
 from .task import SOURCE_RUNTIMES, Task
 
@@ -44,6 +46,18 @@ def as_meant(reply: AIMessage, task: Task, transcript: Sequence[AnyMessage]) -> 
     return reply if reply.tool_calls == [call] else AIMessage("", id=reply.id, tool_calls=[call])
 
 
+async def would_lose_code(step: Step, task: Task, reply: AIMessage) -> bool:
+    """Whether the reply's block, if it were taken for the user's whole source file, would drop a part of that file."""
+    if not (task.rewrites and task.source_file and reply.tool_calls):
+        return False
+    if (call := _saved(reply.tool_calls[0], task)) == reply.tool_calls[0]:
+        return False
+    old = await text_of(step.services.workspace, task.source_file)
+    if loss := loss_in_source(task.goal, task.source_file, old, call["args"]["content"]):
+        await step.notice(f"The model's code is run and not saved, since {loss}.")
+    return bool(loss)
+
+
 async def read_before_rewriting(step: Step, reply: AIMessage, transcript: Sequence[AnyMessage]) -> AIMessage:
     """Turns a call that would replace a file of which the model has seen only a part into a reading of that file."""
     if not reply.tool_calls or (call := unwrapped(reply.tool_calls[0]))["name"] != "write_file":
@@ -62,7 +76,8 @@ def delivered(task: Task, transcript: Sequence[AnyMessage]) -> str | None:
     turn, name = last_turn(transcript), task.source_file
     if not (name and turn and turn.results) or turn.failures or turn.notes:
         return None
-    return name if turn.reply.tool_calls[0]["args"].get("path") == name else None
+    call = turn.reply.tool_calls[0]
+    return name if call["name"] in ("write_file", "edit_file") and call["args"].get("path") == name else None
 
 
 def _saved(call: ToolCall, task: Task) -> ToolCall:
@@ -70,9 +85,9 @@ def _saved(call: ToolCall, task: Task) -> ToolCall:
     name, code = task.source_file, str(call["args"].get("code", ""))
     if not name or call["args"].get("runtime") != SOURCE_RUNTIMES[name[name.rindex(".") :]]:
         return call
-    uses_it = re.search(
-        rf"""["'\s]{re.escape(name)}\b|\b(?:from|import) {re.escape(name[:-3])}\b""", re.sub(r"#.*", "", code)
-    )
+    file, module = re.escape(PurePath(name).name), re.escape(PurePath(name).stem)
+    uses = rf"""(?<![\w.-]){file}\b|\b(?:from|import) (?:\w+\.)*{module}\b|["']\./(?:[\w-]+/)*{module}["']"""
+    uses_it = re.search(uses, re.sub(r"(?m)#.*|^\s*//.*", "", code))
     return call if uses_it else {**call, "name": "write_file", "args": {"path": name, "content": code + "\n"}}
 
 
@@ -84,7 +99,7 @@ def with_program_first(request: Request, task: Task, *, temperature: float | Non
         request = replace(request, temperature=0.6 if history and needs_code else 0)
     if not needs_code or len(history) >= _GUIDED_TURNS or not task.needs_code:
         return request
-    return replace(request, grammar=one_program(), max_output=_LONGEST_PROGRAM)
+    return replace(request, grammar=one_program(language=task.language), max_output=_LONGEST_PROGRAM)
 
 
 def packages_for(code: str) -> list[str]:

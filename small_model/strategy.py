@@ -18,7 +18,7 @@ from ..verification.answer_checks import check_citations
 from .learning import learn_by_rule
 from .polling import can_poll, conclusion
 from .reading import read_task, showing_source
-from .replies import as_meant, delivered, provide_packages, read_before_rewriting, with_program_first
+from .replies import as_meant, delivered, provide_packages, read_before_rewriting, with_program_first, would_lose_code
 from .task import Task
 from .verifier import verify_by_agreement
 
@@ -63,7 +63,10 @@ class SmallModelStrategy(Strategy):
         return with_program_first(request, await task_of(step, state), temperature=step.settings.temperature)
 
     async def read_reply(self, step: Step, state: State, reply: AIMessage) -> AIMessage:
-        meant = as_meant(reply, await task_of(step, state), state["transcript"])
+        task = await task_of(step, state)
+        if await would_lose_code(step, task, reply):
+            task = replace(task, source_file=None)
+        meant = as_meant(reply, task, state["transcript"])
         return await read_before_rewriting(step, meant, state["transcript"])
 
     async def before_call(self, step: Step, call: ToolCall) -> None:

@@ -8,7 +8,9 @@ from typing import Literal
 Kind = Literal["chat", "writing", "calculation", "question", "files", "code", "action", "research"]
 
 SOURCE_RUNTIMES = {".py": "python", ".js": "nodejs", ".sh": "terminal"}
+_LANGUAGES = {".py": "python", ".js": "javascript", ".sh": "bash"}
 MOST_CHARS = 20_000
+_LONGEST_NAME = 255  # bytes; the system raises an error for a longer one
 _FILE = re.compile(r"(?<![\w/.:@-])(?:[\w-]+/)*[^\W\d][\w-]*(?:\.[\w-]+)*\.[a-z][a-z0-9]{1,4}\b(?![(/])")
 
 
@@ -21,6 +23,8 @@ class Task:
     """The named file that is to be made or changed."""
     source_file: str | None = None
     """The one file of code that the model is to write whole. If it exists, it is short enough to be shown whole."""
+    rewrites: bool = False
+    """Whether the source file was there before the goal."""
 
     @property
     def only_asks(self) -> bool:
@@ -36,13 +40,18 @@ class Task:
         return self.kind not in ("chat", "writing", "research")
 
     @property
+    def language(self) -> str:
+        """The label of a block of code that holds the source file, or a program if there is none."""
+        return _LANGUAGES[self.source_file[-3:]] if self.source_file else "python"
+
+    @property
     def python_file(self) -> str | None:
         return self.source_file if self.source_file and self.source_file.endswith(".py") else None
 
 
 def named_files(goal: str) -> list[str]:
     """The words that have the form of a file's name."""
-    return list(dict.fromkeys(_FILE.findall(goal[:MOST_CHARS])))
+    return [name for name in dict.fromkeys(_FILE.findall(goal[:MOST_CHARS])) if len(name.encode()) <= _LONGEST_NAME]
 
 
 def paths_named(goal: str, name: str, paths: Iterable[str]) -> list[str]:

@@ -15,3 +15,7 @@ def test_a_name_may_leave_out_folders_and_be_cut_off_at_a_space():
 
 def test_code_that_is_too_deep_to_parse_is_no_stub():
     assert stub("Explain:\n\nimport os\nx = " + "-" * 15_000 + "1") is None
+
+
+def test_a_word_too_long_for_a_files_name_is_none():
+    assert named_files(f"Write {'n' * 300}.py") == []
