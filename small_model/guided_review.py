@@ -29,20 +29,21 @@ from ..models.protocols import instructions
 from ..results import Criterion, Evidence
 from ..state import Claim, Ruling, State
 from ..verification.criteria import whole_goal
+from ..verification.record import RecordedCall
 from ..verification.review_input import ReviewInput, gather_review_input
 from ..verification.work import find_work
 from .agreement import final_number, is_number, states
 from .arithmetic import false_sum
-from .copy_changes import text_of
+from .copy_changes import CopyChanges, fingerprint_of, text_of
 from .grammars import IN_WORDS, one_program
-from .programs import code_in, only_defines, with_imports
+from .programs import asserts_something, code_in, only_defines, only_prints, with_imports
 from .replies import provide_packages
 from .task import Task, named_files, paths_named
 from .trial import offline_copy, value_of
 from .verifier import check_examples, missing_outputs, permit_code
 
 # From a file, so that a traceback shows the line that failed.
-_RUN = 'f=$(mktemp --suffix .py) && cat >"$f" && PYTHONPATH=. python "$f"'
+_RUN = 'f=$(mktemp -d)/_check.py && cat >"$f" && PYTHONPATH=. python "$f"'
 _TRIES = 2
 _SHOWN_FILES, _SHOWN_CHARS = 6, 1200
 _STATUSES: dict[str, Any] = {"accepted": "achieved", "rejected": "rejected", "cannot_check": "unverified"}
@@ -100,7 +101,9 @@ class _Review:
             if not examples.ok:
                 return Ruling("rejected", f"{task.python_file} is wrong: {examples.output}")
         if failed := await self._failing_script():
-            return Ruling("rejected", step.render("guided/check_failed", check=failed))
+            if "Traceback" in failed.output:
+                return Ruling("rejected", step.render("guided/check_failed", check=failed))
+            return Ruling("unverified", "A script that the goal names ends with an error.")  # it may want arguments
         case = await self._case()
         if task.kind in ("writing", "action") or inputs.checks:
             return await self._judge_without_running(case)
@@ -142,8 +145,10 @@ class _Review:
         for path in (each for each in named_files(self.task.goal) if each.endswith(".py") and each != written):
             if imports.search(await text_of(self.step.services.workspace, path)):
                 run = await self._run(path, f"import runpy\nrunpy.run_path({path!r}, run_name='__main__')")
+                if not run.ok and "Traceback" not in run.output and self.inputs.checks:
+                    continue
                 self.evidence.append(run)
-                if not run.ok and "Traceback" in run.output:
+                if not run.ok:
                     return run
         return None
 
@@ -164,15 +169,19 @@ class _Review:
         """For writing, for an effect that must not be repeated, and for work that passed the user's checks."""
         inputs = self.inputs
         calls = inputs.record.calls[-3:] if self.task.kind == "action" else ()
-        if self.task.kind == "writing" and inputs.record.calls and not inputs.checks:
+        if self.task.kind == "writing" and (inputs.record.calls or inputs.changes) and not inputs.checks:
             return Ruling("unverified", "The goal was read as a piece of writing, but tools were used for it.")
         if self.task.kind == "writing":
             self.evidence.append(_evidence("read the text of the answer", True, inputs.claim))
         self.evidence += [_evidence(call.action, call.ok, call.result, source="recorded") for call in calls]
-        if not (self.evidence and self.evidence[-1].ok):
+        idle = self.task.kind == "action" and not inputs.checks and not any(map(self._acts, inputs.record.calls))
+        if idle or not (self.evidence and self.evidence[-1].ok):
             return Ruling("rejected", self.step.render("guided/not_done"))
         recorded = [call.line() for call in calls]
         return await self._verdict(self.step.render("guided/verdict", **case, output=None, recorded=recorded))
+
+    def _acts(self, call: RecordedCall) -> bool:
+        return call.ok and not self.step.services.registry.only_looks(call.tool) and not only_prints(call.action)
 
     async def _own_check(self, number: int) -> tuple[Reply, Evidence]:
         step, key = self.step, keys.review_reply(step=self.step.key, number=number)
@@ -184,8 +193,10 @@ class _Review:
             return reply, _evidence("work it out in words", not false_sum(reply.message.text), reply.message.text)
         if reply.fault or not (code := with_imports(code_in(reply.message.text))):
             return reply, _evidence("write a check", False, "The check did not come to an end.")
-        if not self.task.only_asks and ("assert" not in code or only_defines(code)):
+        if not self.task.only_asks and (not asserts_something(code) or only_defines(code)):
             return reply, _evidence(code, False, "The check tests nothing.")
+        if (path := self.task.python_file) and PurePath(path).stem not in code:
+            return reply, _evidence(code, False, f"The check does not use {path}.")
         return reply, await self._run(str(number), code)
 
     async def _run(self, part: str, code: str) -> Evidence:
@@ -194,14 +205,23 @@ class _Review:
 
         async def on_a_copy() -> dict[str, Any]:
             await provide_packages(step, {"code": code})
-            async with offline_copy(step) as (computer, _):
+            async with offline_copy(step) as (computer, copy):
+                watcher = await asyncio.to_thread(CopyChanges, copy) if self.task.kind == "files" else None
                 output = await computer.execute(_RUN, stdin=code, timeout=60)
-            return step.services.mask.within(_evidence(code, output.exit_code == 0, output.text).model_dump())
+                ok, text = output.exit_code == 0, output.text
+                if ok and watcher and (path := await asyncio.to_thread(self._altered, watcher)):
+                    ok, text = False, f"The check changed {path}, so it may have done the task itself."
+            return step.services.mask.within(_evidence(code, ok, text).model_dump())
 
         key = keys.review_call(step=step.key, call=f"check-{part}")
         stored = await step.services.journal.once(key, lambda: stoppable(step, on_a_copy))
         await step.report("check", key, **stored)
         return Evidence(**stored)
+
+    def _altered(self, watcher: CopyChanges) -> str | None:
+        """A file that the check left different from the real one. Blocks."""
+        real = self.step.services.workspace
+        return next((path for path, mark in watcher.changes().items() if mark != fingerprint_of(real, path)), None)
 
     def _value(self, check: Evidence) -> str | None:
         if self._works_in_words:

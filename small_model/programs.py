@@ -84,6 +84,26 @@ def only_defines(code: str) -> bool:
     return bool(defined(code)) and all(isinstance(node, inert) for node in body)
 
 
+def asserts_something(code: str) -> bool:
+    """Whether it asserts more than a constant, outside the functions that it never uses."""
+    tree = _parsed(code)
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    reached = [node for node in tree.body if not isinstance(node, ast.FunctionDef) or node.name in used]
+    for node in (node for top in reached for node in ast.walk(top)):
+        match node:
+            case ast.Assert(test=test) if any(isinstance(each, ast.Name) for each in ast.walk(test)):
+                return True
+            case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if name.startswith("assert"):
+                return True
+    return False
+
+
+def only_prints(code: str) -> bool:
+    """Whether this Python or shell code does nothing but print."""
+    calls = [ast.unparse(node.func) for node in ast.walk(_parsed(code)) if isinstance(node, ast.Call)]
+    return set(calls) == {"print"} or bool(re.fullmatch(r"echo [^\n|>;&$`]*", code.strip()))
+
+
 def shape(code: str) -> list[str]:
     """The same for two programs that differ only in their names, constants and layout."""
     return [type(node).__name__ for node in ast.walk(_parsed(code))]

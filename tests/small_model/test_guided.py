@@ -5,11 +5,26 @@ from scripted import in_turn
 from small import function_goal, program, reads
 
 import retinue
+from retinue.small_model.grammars import ACTION_OR_ANSWER
+from retinue.small_model.guided import GuidedStrategy
 
 pytestmark = pytest.mark.needs("bwrap")
 GUIDED = {"model": "modest-3B", "strategy": "guided", "verify": "full"}
 WRITE = program("open('n.txt', 'w').write('b')")
 TEST = program("assert open('n.txt').read() == 'b'")
+
+
+@pytest.fixture
+def grammars(monkeypatch):
+    """The grammar of each of the planner's requests, which the scripted server is not sent."""
+    found, prepare = [], GuidedStrategy.prepare_request
+
+    async def noting(*arguments):
+        found.append((request := await prepare(*arguments)).grammar)
+        return request
+
+    monkeypatch.setattr(GuidedStrategy, "prepare_request", noting)
+    return found
 
 
 def play(server, planner, checks=(), outcome="accepted"):
@@ -43,6 +58,9 @@ async def test_work_is_accepted_on_the_verifiers_own_check_and_its_prompt_starts
         ("It looks right.", "accepted", "unverified"),
         (program("print('fine')"), "accepted", "unverified"),
         (program("def test():\n    assert False"), "accepted", "unverified"),
+        (program("def test():\n    assert False\nprint('fine')"), "accepted", "unverified"),
+        (program("assert True"), "accepted", "unverified"),
+        (program("open('n.txt', 'w').write('c')\nassert open('n.txt').read() == 'c'"), "accepted", "unverified"),
         (program("assert oops"), "accepted", "unverified"),
         (program("assert open('n.txt').read() == 'c'"), "accepted", "failed"),
         (TEST, "rejected", "failed"),
@@ -96,7 +114,14 @@ async def test_a_changed_test_is_not_judged(run, server, workspace):
     assert (await run("Write b to n.txt", **GUIDED)).status == "unverified"
 
 
-@pytest.mark.parametrize(("planner", "status"), [([program("print(202)"), "Sent."], "achieved"), (["Sent."], "failed")])
+@pytest.mark.parametrize(
+    ("planner", "status"),
+    [
+        ([program("import os\nprint(os.system('true'))"), "Sent."], "achieved"),
+        ([program("print('Sent.')"), "Sent."], "failed"),
+        (["Sent."], "failed"),
+    ],
+)
 async def test_an_outside_effect_is_judged_by_its_record_and_not_repeated(run, server, planner, status):
     reads(server, "email or message")
     checks = play(server, planner)
@@ -108,3 +133,65 @@ async def test_a_review_goes_on_from_a_step_limit_and_repeats_no_call(run, serve
     play(server, [WRITE, "Written."], [TEST])
     assert (await run("Write b to n.txt", max_steps=4, **GUIDED)).status == "paused"
     assert ((await retinue.aresume("t", max_steps=9)).status, len(server.requests)) == ("achieved", 4)
+
+
+async def test_a_check_of_its_own_copy_of_the_function_shows_nothing(run, server):
+    reads(server, "coding", "lib.py")
+    function = "def twice(n):\n    return 2 * n"
+    play(server, [program(function)], [program(f"{function}\nassert twice(1) == 2")])
+    assert (await run("Write lib.py, to double a number", **GUIDED)).status == "unverified"
+
+
+async def test_a_named_script_that_exits_with_an_error_is_not_passed_over(run, server, workspace):
+    (workspace / "check.py").write_text("import lib\nraise SystemExit('FAIL')\n")
+    reads(server, "coding", "lib.py")
+    play(server, [program("def one():\n    return 1")], [program("import lib\nassert lib.one() == 1")])
+    assert (await run("Write lib.py so that check.py passes", **GUIDED)).status == "unverified"
+
+
+async def test_running_a_saved_script_does_not_replace_it(run, server, workspace):
+    reads(server, "coding", "hi.sh")
+    play(server, ["```bash\necho hi\n```", "```bash\nsh ./hi.sh\n```", "Done."], ["None."])
+    await run("Write hi.sh and run it", **GUIDED)
+    assert (workspace / "hi.sh").read_text() == "echo hi\n"
+
+
+async def test_a_part_of_the_users_file_is_not_saved_as_the_whole_and_its_comments_can_stay(
+    run, server, workspace, grammars
+):
+    (workspace / "lib.py").write_text(old := "# mine\ndef one():\n    return 0\ndef other():\n    return 2\n")
+    reads(server, "coding", "lib.py")
+    play(server, [program("def one():\n    return 1"), "Done."])
+    await run("Fix one in lib.py", max_rejections=0, **GUIDED)
+    assert (workspace / "lib.py").read_text() == old
+    assert r'action ::= "```python\n" (([^`\n]' in grammars[0]
+
+
+async def test_a_source_file_that_was_only_read_is_not_claimed(run, server, workspace):
+    (workspace / "lib.py").write_text("def one():\n    return 0\n")
+    reads(server, "coding", "lib.py")
+    read = json.dumps({"tool_name": "read_file", "tool_args": {"path": "lib.py"}})
+    play(server, [read, program("def one():\n    return 1")], [program("import lib\nassert lib.one() == 1")])
+    assert (await run("Fix one in lib.py", max_rejections=0, **GUIDED)).status == "achieved"
+
+
+async def test_a_javascript_file_can_be_written(run, server, workspace, grammars):
+    reads(server, "coding", "hi.js")
+    play(server, ["```javascript\n// hi.js\nconsole.log(1)\n```", "Saved."], ["None."])
+    await run("Write hi.js", **GUIDED)
+    assert all("```javascript" in grammar for grammar in grammars[:2])
+    assert "console.log(1)" in (workspace / "hi.js").read_text()
+
+
+async def test_the_answer_can_be_json_after_a_module_is_saved(run, server, grammars):
+    reads(server, "coding", "lib.py")
+    play(server, [program("def one():\n    return 1"), '{"n": 1}'], [program("import lib\nassert lib.one() == 1")])
+    result = await run("Write lib.py", output_schema={"type": "object"}, max_rejections=0, **GUIDED)
+    assert (result.status, grammars[1]) == ("achieved", ACTION_OR_ANSWER)
+
+
+async def test_a_plan_can_come_before_any_code(run, server, grammars):
+    reads(server, "coding", "lib.py")
+    play(server, ["I will write lib.py."])
+    result = await run("Write lib.py", plan=True, **GUIDED)
+    assert (result.status, grammars[0]) == ("paused", ACTION_OR_ANSWER)
