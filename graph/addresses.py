@@ -7,10 +7,18 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from .internals import configurable_of, is_nested, with_checkpointer, with_own_namespace, without_client_switches
+from .internals import (
+    configurable_of,
+    is_nested,
+    named_answers,
+    with_checkpointer,
+    with_own_namespace,
+    without_client_switches,
+)
 from .nesting import nested_thread
 
 _THREAD = "__retinue_thread"
+_ANSWERS = "__retinue_answers"
 _CHECKPOINT = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 _NO_RECURSION_LIMIT = 10**9  # the limit on steps is the ledger's
 
@@ -23,7 +31,8 @@ def pinned(defaults: RunnableConfig | None, given: RunnableConfig | None) -> Run
         config = with_own_namespace(config)
         configurable = config.get("configurable", {}) | {_THREAD: nested_thread(config)}
     else:
-        configurable = without_client_switches(configurable) | {_THREAD: str(configurable["thread_id"])}
+        ours = {_THREAD: str(configurable["thread_id"]), _ANSWERS: named_answers(config)}
+        configurable = without_client_switches(configurable) | ours
     run_id = configurable.get("run_id")
     metadata = config.get("metadata", {}) | ({"run_id": str(run_id)} if run_id else {})
     return {**config, "configurable": configurable, "metadata": metadata, "recursion_limit": _NO_RECURSION_LIMIT}
@@ -32,6 +41,11 @@ def pinned(defaults: RunnableConfig | None, given: RunnableConfig | None) -> Run
 def thread_of(config: RunnableConfig) -> str:
     """For a config that is pinned, or a node's."""
     return config.get("configurable", {})[_THREAD]
+
+
+def remote_answers(config: RunnableConfig) -> dict[str, Any]:
+    """What the graph that calls through a `RemoteGraph` was resumed with, by interrupt id."""
+    return config.get("configurable", {})[_ANSWERS]
 
 
 def namespace_of(config: RunnableConfig) -> str:

@@ -43,6 +43,12 @@ def remote_caller(config: RunnableConfig) -> str | None:
     return config.get("metadata", {}).get("langgraph_checkpoint_ns")
 
 
+def named_answers(config: RunnableConfig) -> dict[str, Any]:
+    """A parent's `Command(resume={ID: ANSWER})`, which a `RemoteGraph` sends along with the rest of its config."""
+    answers = _switch(config, "resume_map")
+    return answers if isinstance(answers, dict) else {}
+
+
 def stores_each_step(config: RunnableConfig) -> bool:
     return _switch(config, "durability") != "exit"
 

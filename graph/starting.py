@@ -14,8 +14,8 @@ from ..agent.run import Run
 from ..checkpoints import keys
 from ..checkpoints.journal import Journal
 from ..errors import UsageError
-from ..messages import latest_request
-from .addresses import address_of, latest, thread_of
+from ..messages import latest_request, short_id
+from .addresses import address_of, latest, remote_answers, thread_of
 from .internals import answering, is_interrupt_id, is_nested, remote_caller, resuming, take_bare_answer
 from .nesting import parent_stored
 from .run_lifecycle import Goal
@@ -81,7 +81,7 @@ async def on_thread(start: Start, graph: Graph, saver: BaseCheckpointSaver[Any],
         return start.going_on()
     if goal is None:
         return replace(start, goal=await _adopted(graph, saver, config, services))
-    if goal.named_by_client:
+    if goal.named_by_client or remote_caller(config):
         start = await _under_unused_id(start, goal, graph, saver, Journal(services.database, thread))
     # Or LangGraph would drop the goal, if the client's `metadata` had the same `run_id` last time.
     return replace(start, config=resuming(start.config, False)) if start.goal else start
@@ -133,14 +133,18 @@ async def _under_unused_id(
     """A message with a known id would replace the old one and set no goal, as when a cron sends a fixed input.
 
     But a `RemoteGraph` sends its input again whenever its parent resumes the task, and that is no new goal.
+    A message with no id is known only by its words, so it counts as sent again only while its goal is unfinished.
     """
     config, caller = start.config, remote_caller(start.config)
-    key = keys.sent_by(task=caller, message=goal.message)
+    key = keys.sent_by(task=caller, message=goal.message if goal.named_by_client else short_id(goal.text))
     id = (caller and await journal.outcome(key)) or str(uuid.uuid4())
     state = await (graph.aget_state(config) if latest(config) != config else state_of(graph, saver, config))
     known = {message.id for message in state.values.get("messages", ())}
-    if id in known:
-        return start.going_on()
+    request = latest_request(state.values.get("messages", []))
+    if id in known and (goal.named_by_client or (state.next and request and request.id == id)):
+        given = remote_answers(config)
+        answers = {each.id: given[each.id] for each in state.interrupts if each.id in given}
+        return replace(start.going_on(), input=Command(resume=answers) if answers else None)
     if goal.message not in known:
         id = goal.message
     if caller:

@@ -248,6 +248,25 @@ async def test_a_remote_graph_pauses_its_parent_and_repeats_nothing(client, thre
     assert (asked.text, answer.text[:8], (files / "log").read_text()) == ("Do the job", "Painted.", "once\n")
 
 
+@pytest.mark.parametrize("as_node", [True, False], ids=["node", "call_with_no_message_id"])
+async def test_a_parents_answer_reaches_a_remote_graph_and_serves_once(client, thread, model, files, as_node):
+    questions = [call("ask_user", question=text) for text in ("Colour?", "Size?")]
+    model.script = lambda asked: in_turn(shell("echo once >> log"), *questions, respond(str(asked.results[1:])))(asked)
+    remote, config = RemoteGraph("retinue", client=client), {"configurable": {"thread_id": thread, **QUICK}}
+
+    async def calling(state, config):
+        return await remote.ainvoke(goal(), config)
+
+    graph = StateGraph(MessagesState).add_node("work", remote if as_node else calling).add_edge(START, "work")
+    parent = graph.compile(InMemorySaver())
+    (first,) = (await parent.ainvoke(goal(), config))["__interrupt__"]
+    for _ in range(2):
+        (second,) = (await parent.ainvoke(Command(resume={first.id: "Teal"}), config))["__interrupt__"]
+        assert second.value["pending"]["text"] == "Size?"
+    answer = (await parent.ainvoke(Command(resume={second.id: "Huge"}), config))["messages"][-1].text
+    assert (re.findall("Teal|Huge", answer), (files / "log").read_text()) == (["Teal", "Huge"], "once\n")
+
+
 async def test_a_thread_can_have_any_name(client, model):
     model.script = in_turn("Hello.")
     created = await client.threads.create(thread_id="my first thread")

@@ -299,8 +299,9 @@ async def test_a_remote_graph_pauses_its_parent_and_takes_its_options(site, ann,
     remote = RemoteGraph("retinue", client=ann)
     parent = StateGraph(MessagesState).add_node("work", remote).add_edge(START, "work").compile(InMemorySaver())
     (waiting,) = (await parent.ainvoke(goal(), config))["__interrupt__"]
-    assert (await remote.ainvoke(Command(resume={waiting.id: "Teal"}), config))["result"]["status"] == "achieved"
-    assert [message.type for message in (await parent.ainvoke(None, config))["messages"]] == ["human", "ai"]
+    output = await parent.ainvoke(Command(resume={waiting.id: "Teal"}), config)
+    assert [message.type for message in output["messages"]] == ["human", "ai"]
+    assert (await ann.threads.get_state(thread))["values"]["result"]["status"] == "achieved"
     assert (site.files(thread) / "log").read_text() == "once\n"
 
 
