@@ -7,14 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from .internals import (
-    configurable_of,
-    is_nested,
-    named_answers,
-    with_checkpointer,
-    with_own_namespace,
-    without_client_switches,
-)
+from .internals import Namespaces, configurable_of, is_nested, named_answers, with_checkpointer, without_client_switches
 from .nesting import nested_thread
 
 _THREAD = "__retinue_thread"
@@ -23,12 +16,12 @@ _CHECKPOINT = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 _NO_RECURSION_LIMIT = 10**9  # the limit on steps is the ledger's
 
 
-def pinned(defaults: RunnableConfig | None, given: RunnableConfig | None) -> RunnableConfig:
+def pinned(defaults: RunnableConfig | None, given: RunnableConfig | None, namespaces: Namespaces) -> RunnableConfig:
     """A run's config: with a thread, a server's id for the run, and none of LangGraph's switches that a client sent."""
     configurable = {"thread_id": str(uuid.uuid4())} | configurable_of(defaults, given)
     config: RunnableConfig = {**ensure_config(given), "configurable": configurable}
     if is_nested(config):
-        config = with_own_namespace(config)
+        config = namespaces.assign(config)
         configurable = config.get("configurable", {}) | {_THREAD: nested_thread(config)}
     else:
         ours = {_THREAD: str(configurable["thread_id"]), _ANSWERS: named_answers(config)}

@@ -1,10 +1,12 @@
 """All that Retinue takes from LangGraph's and aegra's internals. `test_internals.py` fails when one of them changes."""
 
 import sys
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._config import ensure_config, patch_configurable
@@ -67,13 +69,27 @@ def resuming(config: RunnableConfig, is_so: bool) -> RunnableConfig:
     return patch_configurable(config, {"__pregel_resuming": is_so})
 
 
-def with_own_namespace(config: RunnableConfig) -> RunnableConfig:
-    """Number a task's second and later calls of a graph now, as LangGraph would once the run had begun."""
-    scratchpad, namespace = _switch(config, "scratchpad"), config.get("configurable", {})["checkpoint_ns"]
-    if earlier := scratchpad.subgraph_counter():
-        namespace = f"{namespace}|{earlier}"
-    uncounted = replace(scratchpad, subgraph_counter=lambda: 0)
-    return patch_configurable(config, {"checkpoint_ns": namespace, "__pregel_scratchpad": uncounted})
+class Namespaces:
+    """Numbers a task's second and later calls of a graph now, as LangGraph would once the run had begun.
+
+    LangGraph counts on when it retries a task, so the work would start again. Here a retry gets the same numbers.
+    """
+
+    def __init__(self) -> None:
+        self._tasks: WeakKeyDictionary[object, tuple[list[int], Counter[int]]] = WeakKeyDictionary()
+
+    def assign(self, config: RunnableConfig) -> RunnableConfig:
+        scratchpad, namespace = _switch(config, "scratchpad"), config.get("configurable", {})["checkpoint_ns"]
+        numbers, calls = self._tasks.setdefault(scratchpad.get_null_resume, ([], Counter()))  # all attempts share it
+        info = _switch(config, "runtime").execution_info
+        attempt = info.node_attempt if info else 1
+        if calls[attempt] == len(numbers):
+            numbers.append(scratchpad.subgraph_counter())
+        if number := numbers[calls[attempt]]:
+            namespace = f"{namespace}|{number}"
+        calls[attempt] += 1
+        uncounted = replace(scratchpad, subgraph_counter=lambda: 0)
+        return patch_configurable(config, {"checkpoint_ns": namespace, "__pregel_scratchpad": uncounted})
 
 
 async def take_bare_answer(

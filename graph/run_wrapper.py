@@ -18,7 +18,7 @@ from ..tracing.recording import Recording
 from .addresses import namespace_of, pinned, thread_of
 from .breakpoints import with_breakpoints
 from .chat_stream import ChatStream
-from .internals import become, checkpointer_of, is_nested, parent_context, with_checkpointer
+from .internals import Namespaces, become, checkpointer_of, is_nested, parent_context, with_checkpointer
 from .run_lifecycle import running
 from .services import GraphServices
 from .starting import MAX_GOAL_CHARS, Graph, Start, check_goal, on_thread, read_input, state_of, with_named_answer
@@ -33,12 +33,13 @@ def wrap_runs(graph: Graph, services: GraphServices) -> Graph:
 
     The journal's keys come from checkpoints, so a client's choice of a weaker durability could repeat an effect.
     """
+    namespaces = Namespaces()
 
     class Retinue(CompiledStateGraph[Any, Any, Any, Any]):
         async def astream(  # pyright: ignore[reportIncompatibleMethodOverride]
             self, input: Any, config: RunnableConfig | None = None, *, context: Any = None, **options: Any
         ) -> AsyncIterator[Any]:
-            config = with_breakpoints(pinned(self.config, config), options)
+            config = with_breakpoints(pinned(self.config, config, namespaces), options)
             chosen = _options_in(parent_context(config) if is_nested(config) else None) | _options_in(context)
             saver = checkpointer_of(config, self.checkpointer)
             options |= {"durability": "sync" if saver else None, "context": None if is_nested(config) else context}

@@ -11,7 +11,7 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command, Send
+from langgraph.types import Command, RetryPolicy, Send
 from roles import cast, delegate, respond
 from scripted import call, in_turn, shell
 
@@ -124,6 +124,27 @@ async def test_a_cancelled_parent_goes_on_and_rejoins_the_command(retinue, serve
     (workspace / "go").touch()
     assert (await parent.ainvoke(None, CONFIG))["result"]["answer"].startswith("end")
     assert ((workspace / "log").read_text(), stored_first) == ("x\n", [True, True])
+
+
+async def test_a_node_that_is_retried_repeats_no_effect_and_pays_nothing_again(retinue, server, workspace):
+    faults = [ConnectionError(), ConnectionError()]
+
+    async def work(state):
+        answers = []
+        for name in ("one", "two"):
+            answers.append((await retinue.ainvoke({"messages": [name]}))["result"]["answer"])
+            if len(faults) + len(answers) == 3:
+                raise faults.pop()
+        return {"answers": answers}
+
+    def script(asked):
+        name = asked.texts[1].split()[0]
+        return respond(name) if asked.turn else shell(f"echo {name} >> log")
+
+    server.script, policy = script, RetryPolicy(initial_interval=0, jitter=False)
+    graph = StateGraph(Parent).add_node("work", work, retry_policy=policy).add_edge(START, "work")
+    assert (await graph.compile(InMemorySaver()).ainvoke(GOAL, CONFIG))["answers"] == ["one", "two"]
+    assert ((workspace / "log").read_text(), len(server.requests), faults) == ("one\ntwo\n", 4, [])
 
 
 async def test_as_a_tool_that_is_called_twice_in_one_task(retinue, server, workspace):
