@@ -25,9 +25,6 @@ from ..graph.run_wrapper import Graph
 from ..graph.services import GraphServices
 from ..settings import LOCAL_USER, Settings
 
-STATELESS = "__retinue_stateless"
-"""In a run's `configurable`: the server will delete the thread when the run ends."""
-
 _LOGGED = {"notice": ("text",), "verdict": ("status",), "pending": ("kind",), "end": ("status", "usage")}
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_-]{0,63}")
 _THREAD = re.compile(r"/threads/([^/]+)")
@@ -74,8 +71,12 @@ class Hosted(GraphServices):
             ended = self.is_called_off(str(configurable.get("run_id")))
             raise
         finally:
-            if ended and (not has_saver or configurable.get(STATELESS)):
+            if ended and self.is_stateless(config, has_saver=has_saver):
                 await self._discard(thread_of(config), self.user_of(config))
+
+    def is_stateless(self, config: RunnableConfig, *, has_saver: bool) -> bool:
+        """Whether the server will delete the thread when the run ends."""
+        return not has_saver
 
     async def _discard(self, thread: str, user: str) -> None:
         settings = self.placed(thread, user)

@@ -12,10 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...errors import StorageError
-from ..hosting import STATELESS, refusal
+from ..hosting import refusal
 from ..requests import fields_of, read_body, replayed
 from .admission import Admission, as_table
 from .identity import NO_TOKEN, Identities
+from .services import STATELESS
 
 _PUBLIC = ("/health", "/ready", "/live", "/ok", "/info")
 _STARTS_A_RUN = re.compile(r"(?:/threads/([^/]+))?/(?:runs(?:/stream|/wait)?|commands)/?")
@@ -68,6 +69,8 @@ class Admitted:
         async with AsyncExitStack() as place:
             try:
                 body = await read_body(scope, receive, self._max_bytes)
+                if _top(scope) != "api":  # the page's routes take no config, and their bodies may be files
+                    _check_unmarked(body)
                 if scope["method"] == "POST":
                     body = await self._admit(scope["retinue.user"], scope["path"], body, place)
             except HTTPException as error:
@@ -99,6 +102,12 @@ class Admitted:
             replaces = fields.get("multitask_strategy") in ("interrupt", "rollback")
             await place.enter_async_context(self._admission.place(user, found[1], replaces=replaces))
         return body
+
+
+def _check_unmarked(body: bytes) -> None:
+    """The mark would delete a lasting thread's files. A run's config, its checkpoint or an assistant could carry it."""
+    if f'"{STATELESS}":' in json.dumps(fields_of(body)):
+        raise HTTPException(422, f"Only the server sets `{STATELESS}`; leave it out.")
 
 
 def _completed(run: dict[str, Any], *, has_thread: bool) -> dict[str, Any]:

@@ -18,6 +18,9 @@ from ..hosting import Hosted
 from .ceilings import for_user, within
 from .readiness import NO_SANDBOX
 
+STATELESS = "__retinue_stateless"
+"""In a run's `configurable`, since aegra gives a stateless run a checkpointer too. Only the gate may set it."""
+
 
 class TeamServices(Hosted):
     def __init__(self, settings: Settings, database: Database) -> None:
@@ -37,6 +40,9 @@ class TeamServices(Hosted):
         if isinstance(error, asyncio.CancelledError):  # the server's own lease decides which worker keeps the run
             return EVICTED in error.args and task.uncancel() == 0
         return isinstance(error, Outage) and not task.cancelling()
+
+    def is_stateless(self, config: RunnableConfig, *, has_saver: bool) -> bool:
+        return not has_saver or bool(config.get("configurable", {}).get(STATELESS))
 
     def is_called_off(self, run_id: str) -> bool:
         return aegra_is_cancelling(run_id)
