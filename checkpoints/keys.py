@@ -14,6 +14,7 @@ resumed_by = "resumed-by:{run}".format
 
 # The thread's own records.
 seconds = "seconds:{goal}".format
+set_by_parent = "set-by-parent:{message}".format
 sent_by = "sent-by:{task}:{message}".format
 forked_from = "forked-from"
 notified = "notified:{updated!r}".format

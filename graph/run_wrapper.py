@@ -11,6 +11,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
+from ..checkpoints import keys
 from ..checkpoints.batch import Batch
 from ..results import Result
 from ..settings import Options
@@ -70,6 +71,8 @@ def wrap_runs(graph: Graph, services: GraphServices) -> Graph:
                     start = replace(start, config=with_checkpointer(start.config, saver))
                     start = await on_thread(start, self, saver, services)
                 async with running(services, batch, start.config, chosen, start.goal) as run:
+                    if start.goal and is_nested(start.config):
+                        await run.services.journal.finish(keys.set_by_parent(message=start.goal.message), True)
                     if saver:
                         start = await with_named_answer(start, self, saver, run)
                     chunks = super().astream(start.input, trace.config(start.config), **options)

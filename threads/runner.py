@@ -87,6 +87,8 @@ class ThreadRunner:
                 return await self._again(stored)
             await self.announce(stored)
             return stored.result
+        if await Journal(self.services.database, self.thread).outcome(keys.set_by_parent(message=stored.message)):
+            raise UsageError(f"Thread {self.thread!r} has its steps in another graph; resume that graph.")
         ours, self._enqueued = self._enqueued == stored.message and stored.result is None, None
         messages = () if ours else (await self.graph.aget_state(self.config)).values.get("messages", ())
         if any(message.id == stored.message for message in messages):

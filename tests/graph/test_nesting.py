@@ -15,7 +15,7 @@ from langgraph.types import Command, RetryPolicy, Send
 from roles import cast, delegate, respond
 from scripted import call, in_turn, shell
 
-from retinue import build_graph, load_settings
+from retinue import UsageError, aresume, build_graph, load_settings
 from retinue.checkpoints.threads import Threads
 
 CONFIG = {"configurable": {"thread_id": "parent"}}
@@ -65,6 +65,14 @@ async def test_the_parent_pauses_and_an_answer_serves_only_once(retinue, server,
     output = await parent.ainvoke(Command(resume={paused["__interrupt__"][0].id: "yes"}), CONFIG)
     assert (output["answers"], output["result"]["usage"]["model_calls"], len(server.requests)) == (["after"], 6, 6)
     assert [message.type for message in output["messages"]] == ["human", "ai"]
+
+
+async def test_its_thread_is_not_started_again_from_outside_the_parent(retinue, server):
+    server.script = in_turn(shell("true"), call("ask_user", question="Which?"))
+    await around(retinue).ainvoke(GOAL, CONFIG)
+    with pytest.raises(UsageError, match="resume that graph"):
+        await aresume(None)
+    assert len(server.requests) == 2
 
 
 @dataclass
