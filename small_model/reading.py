@@ -78,7 +78,7 @@ async def _ask(step: Step, name: str | None, goal: str, key: str) -> dict[str, A
     if (kind := _CATEGORIES.get(str(given.get("category")))) not in kinds:  # the server ignored the schema
         return {}
     output = given.get("output_file") if given.get("output_file") in names else None
-    if output and kind not in _CHANGING and paths_named(goal, output, sizes):
+    if output and kind not in (*_CHANGING, "writing") and paths_named(goal, output, sizes):
         output = None  # a question's own subject
     source = await asyncio.to_thread(_source_file, step.services.workspace, goal, output, sizes)
     if output and kind not in _CHANGING:

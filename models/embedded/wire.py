@@ -60,10 +60,13 @@ class EmbeddedWire(LlamaCppWire):
                 await self._post("/slots/0?action=restore", {"filename": path.name})
                 await asyncio.to_thread(path.touch)
                 return
-        async with aclosing(self._chunks(body, Incoming(on_reading=self._tell_progress))) as chunks:
+        read = Incoming(on_reading=self._tell_progress)
+        async with aclosing(self._chunks(body, read)) as chunks:
             async for _ in chunks:
                 pass
-        await self._post("/slots/0?action=save", {"filename": path.name})
+        saved = await self._post("/slots/0?action=save", {"filename": path.name})
+        if not read.tokens or abs(saved["n_saved"] - read.tokens.input) > 1:  # another run's request came between
+            await asyncio.to_thread(path.unlink)
         await asyncio.to_thread(_remove_oldest, path.parent)
 
     async def _post(self, route: str, body: dict[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,10 @@ async def test_a_poem_is_no_program_and_its_subject_is_no_file(run, server, work
     assert len(server.requests) == 1 and "program" not in server.requests[0].last
 
 
-async def test_a_poem_for_a_new_file_must_be_saved(run, server, workspace):
+@pytest.mark.parametrize("exists", [False, True])
+async def test_a_poem_for_a_file_must_be_saved(run, server, workspace, exists):
+    if exists:
+        (workspace / "rain.txt").write_text("Old")
     reads(server, "creative writing", "rain.txt")
     replies(server, program("open('rain.txt', 'w').write('Rain')"))
     assert (await run("Put a poem in rain.txt", **SMALL)).status == "achieved"
