@@ -66,7 +66,8 @@ def test_a_subordinate_goes_on_from_its_question(cli, as_json, server, tmp_path)
 def test_a_poll_goes_on_and_pays_for_no_attempt_again(cli, as_json, server, tmp_path):
     server.script = lambda _: APPEND
     result = as_json("resume", "polled", "--max-steps", "10")
-    assert (result["status"], result["usage"]["model_calls"], len(server.requests)) == ("achieved", 3, 1)
+    assert (result["status"], result["usage"]["model_calls"]) == ("achieved", 5)  # two of them were paid for before
+    assert (len(server.readings), len(server.requests)) == (1, 2)
     assert files(tmp_path / "polled") == {"n.txt": "ab"}
     assert cli("undo", "polled").returncode == 0
     assert files(tmp_path / "polled") == {"n.txt": "a"}

@@ -178,7 +178,7 @@ def test_a_first_model_is_checked_and_each_mistake_is_explained(ui, tab, model):
     assert model.requests == []
     model.pages = {}
     save_model(tab)
-    expect(tab.locator(".note.warning")).to_contain_text("Saved, but not confirmed")
+    expect(tab.locator(".note.warning[role=status]")).to_contain_text("Saved, but not confirmed")
     visit(tab, "New goal")
     expect(tab.get_by_label("Goal", exact=True)).to_be_visible()
 
