@@ -15,6 +15,7 @@ from ..tools.builtin.terminal import EXIT_STATUS
 from .copy_changes import text_of
 from .flaws import loss_in_source
 from .grammars import one_program
+from .programs import with_imports
 from .task import SOURCE_RUNTIMES, Task
 
 _LONGEST_PROGRAM = 700
@@ -88,7 +89,8 @@ def _saved(call: ToolCall, task: Task) -> ToolCall:
     file, module = re.escape(PurePath(name).name), re.escape(PurePath(name).stem)
     uses = rf"""(?<![\w.-]){file}\b|\b(?:from|import) (?:\w+\.)*{module}\b|["']\./(?:[\w-]+/)*{module}["']"""
     uses_it = re.search(uses, re.sub(r"(?m)#.*|^\s*//.*", "", code))
-    return call if uses_it else {**call, "name": "write_file", "args": {"path": name, "content": code + "\n"}}
+    content = with_imports(code) if task.python_file else code
+    return call if uses_it else {**call, "name": "write_file", "args": {"path": name, "content": content + "\n"}}
 
 
 def with_program_first(request: Request, task: Task, *, temperature: float | None) -> Request:

@@ -100,7 +100,7 @@ async def test_a_calculation_is_checked_blind_and_by_the_other_route(run, server
 async def test_a_module_is_held_to_the_goals_examples_and_to_the_tests_that_it_names(run, server, workspace):
     (workspace / "check.py").write_text("from twice import twice\nassert twice(3) == 6\n")
     reads(server, "coding", "twice.py")
-    bodies = [program(f"def twice(n):\n    return {body}") for body in ("n", "n * n", "2 * n")]
+    bodies = [program(f"def twice(n):\n    return {body}") for body in ("n", "n * n", "math.floor(2 * n)")]
     play(server, [bodies[0], None, bodies[1], None, bodies[2]], [program("import twice\nassert twice.twice(0) == 0")])
     result = await run(f"Make check.py pass. {function_goal('twice(2) == 4')}", **GUIDED)
     assert (result.status, len(result.evidence)) == ("achieved", 3)
