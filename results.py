@@ -59,6 +59,8 @@ class Pending(BaseModel):
     """For a request for access: how long an approval can hold, each in words."""
     diff: str = ""
     """For a call that writes or edits a file: what it would change."""
+    grantable: bool = False
+    """For a call: whether an approval can cover the tool's later calls, in the thread or the project."""
 
     @property
     def answerable(self) -> bool:

@@ -54,7 +54,7 @@ def _from_words(text: str, pending: Pending) -> Answer | None:
         return None
     if pending.kind == "question":
         return Answer(text=text)
-    if (scope := _SCOPES.get(word)) and (scope in pending.scopes or pending.tool):
+    if (scope := _SCOPES.get(word)) and (scope in pending.scopes or pending.grantable):
         return Answer(decision="approve", scope=scope)
     if word in _YES:
         return Answer(decision="approve")

@@ -109,5 +109,8 @@ class Step:
                 raise
             if await journal.outcome(position) == pending.id and (answer := read_answer(given, pending)):
                 await journal.finish(keys.answer(pending=pending.id), self.services.mask.within(answer.model_dump()))
+        if pending.tool and not pending.grantable and stored.get("scope", "once") != "once":
+            stored = stored | {"scope": "once"}
+            await self.notice(f"{pending.tool} is approved one call at a time, so that answer holds only for this one.")
         await self.report("answer", pending.id, id=pending.id, step=self.key, **stored)
         return Answer(**stored)

@@ -12,6 +12,7 @@ from ..computer.access import project_of
 from ..errors import ToolError
 from ..messages import action_text, excerpt, short_id
 from ..results import Answer, Pending
+from ..settings import LOCAL_USER
 from ..tools.arguments import check_arguments
 from ..tools.policy import policy_for
 from ..tools.tool import Tool
@@ -56,11 +57,12 @@ class Supervision:
         if policy == "allow":
             return arguments
         id = short_id(self.key, tool.name, arguments)
-        if not await self.step.has_answer(id) and (self.step.settings.yes or await self._is_granted(tool)):
+        grantable = tool.grantable and self.step.run.user == LOCAL_USER  # a server's `ask` may be its operator's
+        if not await self.step.has_answer(id) and (self.step.settings.yes or (grantable and await self._granted(tool))):
             return arguments
         text = f"Run {tool.name}: {excerpt(action_text(tool.name, arguments).removeprefix(tool.name + ' '), 2000)}"
         details = {"tool": tool.name, "arguments": arguments, "diff": await edit_diff(self.step, tool.name, arguments)}
-        answer = self._require(await self._wait("approval", id, text, **details))
+        answer = self._require(await self._wait("approval", id, text, grantable=grantable, **details))
         if answer.scope != "once":
             project = await asyncio.to_thread(project_of, self.step.settings)
             await self._grants.add("tool", tool.name, answer.scope, project=project, thread=self.step.run.thread)
@@ -74,7 +76,7 @@ class Supervision:
     def _grants(self) -> Grants:
         return Grants(self.step.services.database, self.step.run.user)
 
-    async def _is_granted(self, tool: Tool) -> bool:
+    async def _granted(self, tool: Tool) -> bool:
         """Whether the user has allowed every call of this tool, in this thread or always in this project."""
         project, threads = await asyncio.to_thread(project_of, self.step.settings), ("", self.step.run.thread)
         return any(

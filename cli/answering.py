@@ -122,7 +122,8 @@ def _ask(pending: Pending) -> Answer | None:
     }
     usual = "Approve? y, n, or what to change: "
     if pending.tool:
-        usual = "Allow? y once, t for this thread, a always here, e to edit; n, or a reason to refuse: "
+        lasting = "t for this thread, a always here, " * pending.grantable
+        usual = f"Allow? y once, {lasting}e to edit; n, or a reason to refuse: "
     if pending.scopes:
         choices = (f"{letter} {pending.scopes[scope]}" for letter, scope in zip("yta", pending.scopes, strict=True))
         usual = f"Allow? {printable(', '.join(choices))}; n, or a reason to refuse: "

@@ -33,7 +33,7 @@ def ways_on(result: Result) -> Iterator[str]:
     for pending in result.pending:
         if pending.kind == "question":
             yield f'{resume} --answer {pending.id}="YOUR ANSWER"'
-        elif pending.scopes:
+        elif pending.scopes or pending.grantable:
             yield f'{resume} --approve {pending.id}    (add =thread or =always; or --reject {pending.id}="REASON")'
         elif pending.kind in ("approval", "plan"):
             yield f'{resume} --approve {pending.id}    (or --reject {pending.id}="REASON")'

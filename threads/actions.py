@@ -38,12 +38,12 @@ def choices(pending: Pending) -> list[Choice]:
             Choice(f"Allow {words}", Answer(decision="approve", scope=s)) for s, words in pending.scopes.items()
         ]
     elif pending.tool:
-        allowing = [
-            Choice("Allow once", approve),
+        lasting = [
             Choice(f"Allow every {pending.tool} call in this thread", Answer(decision="approve", scope="thread")),
             Choice(f"Always allow {pending.tool} in this project", Answer(decision="approve", scope="project")),
-            Choice("Edit it first", Answer(decision="edit")),
         ]
+        edit = Choice("Edit it first", Answer(decision="edit"))
+        allowing = [Choice("Allow once", approve), *(lasting if pending.grantable else ()), edit]
     else:
         allowing = [Choice("Allow", approve)]
     return [*allowing, Choice("Refuse", refuse)]

@@ -189,7 +189,7 @@ class Conversation:
                 except UsageError as error:
                     allowed.pop(pending.tool, None)
                     self.runner.services.notice(str(error))
-            if pending.tool and answer.scope != "once":
+            if pending.grantable and answer.scope != "once":
                 allowed[pending.tool] = answer
         return True
 

@@ -59,6 +59,8 @@ class Tool:
     resource: float = 0
     """Gigabytes held during a call."""
     source: Source = "built-in"
+    grantable: bool = True
+    """Whether one approval can allow its later calls too."""
 
 
 class Traits(TypedDict, total=False):
@@ -67,6 +69,7 @@ class Traits(TypedDict, total=False):
     policy: Policy
     expense: Decimal | float | str
     resource: float
+    grantable: bool
 
 
 @overload
@@ -114,6 +117,7 @@ def _from_function(function: Callable[..., Any], traits: Traits) -> Tool:
         policy=traits.get("policy", "allow"),
         expense=Decimal(str(traits.get("expense", 0))),
         resource=traits.get("resource", 0),
+        grantable=traits.get("grantable", True),
     )
 
 

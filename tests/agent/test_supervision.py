@@ -1,6 +1,8 @@
 import sqlite3
 import zlib
 from contextlib import closing
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from roles import cast, delegate, respond
@@ -9,7 +11,9 @@ from trees import names
 
 import retinue
 from retinue import Answer, UsageError
+from retinue.agent.supervision import Supervision
 from retinue.computer.sandbox import SandboxReport
+from retinue.threads.actions import choices
 
 WRITE = call("write_file", path="a.txt", content="mine")
 ASK = {"write_file": "ask"}
@@ -153,3 +157,31 @@ async def test_a_tool_can_be_allowed_for_a_thread_or_a_project(run, server, tmp_
     assert (await run("Job", thread="u", approvals=ASK)).status == elsewhere
     (other := tmp_path / "other").mkdir()
     assert (await run("Job", thread="v", approvals=ASK, workspace=other)).status == "paused"
+
+
+async def test_no_answer_allows_later_installs_as_root(run, server):
+    names = ("./one", "./two")  # which the tool refuses, so that nothing is installed
+    server.script = in_turn(*(call("install_system_packages", packages=[name]) for name in names), respond())
+    (first,) = (await run("Job")).pending
+    assert [each.label for each in choices(first)] == ["Allow once", "Edit it first", "Refuse"]
+    events, always = [], Answer(decision="approve", scope="project")
+    result = await retinue.aresume("t", answers={first.id: always}, on_event=events.append)
+    assert [each.arguments for each in result.pending] == [{"packages": ["./two"]}]
+    assert {each.data["scope"] for each in events if each.kind == "answer"} == {"once"}
+    assert any("one call at a time" in each.data["text"] for each in events if each.kind == "notice")
+
+
+async def test_a_servers_user_cannot_lift_the_operators_ask():
+    @retinue.tool
+    def deploy() -> None:
+        """Deploy."""
+
+    step = SimpleNamespace(
+        run=SimpleNamespace(user="ann"),
+        settings=retinue.load_settings(approvals={"deploy": "ask"}),
+        agent={"path": "root"},
+        has_answer=AsyncMock(return_value=False),
+        wait_for=AsyncMock(return_value=Answer(decision="approve")),
+    )
+    await Supervision(step, "key").permit(deploy, {})
+    assert not step.wait_for.call_args.args[0].grantable

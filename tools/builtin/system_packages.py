@@ -1,4 +1,4 @@
-"""Installs packages of the operating system. This runs outside the sandbox, so it asks first."""
+"""Installs packages of the operating system. This runs outside the sandbox, so it asks each time."""
 
 import asyncio
 import os
@@ -29,7 +29,7 @@ _INSTALL = {
 _CARRIED = re.compile(r"HOME|LANG|(?i:\w+_proxy)|SSL_CERT_\w+")
 
 
-@tool(effect="repeatable", policy="ask")
+@tool(effect="repeatable", policy="ask", grantable=False)
 async def install_system_packages(context: ToolContext, packages: list[str]) -> ToolResult:
     """Install programs with the system's package manager (apt, dnf, brew), if the user approves. For Python and
     Node.js packages, use pip or npm in a terminal."""
