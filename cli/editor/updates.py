@@ -1,5 +1,6 @@
 """Turns a thread's events into the updates that an editor draws."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from ...state import ROOT
 from ..call_titles import call_title
 from ..narration import Narration, agent_name, answer_text
 from ..rendering import summary
+from ..terminal_text import visible
 
 Update = (
     schema.UserMessageChunk
@@ -87,8 +89,10 @@ class Updates:
         fields: dict[str, Any]
         if pending.tool:
             fields = self._described(pending.agent, pending.tool, arguments)
-            whole = call_title(pending.tool, arguments)[1]
-            fields["content"] = self._changes(pending.diff, arguments) if pending.diff else [_block(whole)]
+            whole = json.dumps(arguments, indent=2, ensure_ascii=False)
+            if pending.tool == "code_execution_tool":
+                whole = call_title(pending.tool, arguments)[1]
+            fields["content"] = self._changes(pending.diff, arguments) if pending.diff else [_block(visible(whole))]
             same = (each for each, call in self._calls.items() if _is_about(pending, call))
             key = next(same, key)
         elif pending.kind == "plan":
