@@ -24,6 +24,7 @@ class ProgressDisplay:
         self.answered = False
         """Whether this goal's answer has been printed already."""
         self._quiet, self._full, self._file = quiet, full, file or sys.stderr
+        self._answers_on_screen = sys.stdout.isatty()  # asked now, since rich puts its own file there while it draws
         self._held: list[Line] = []
         self._terminal: Terminal | None = None
         if self._file.isatty():
@@ -38,7 +39,7 @@ class ProgressDisplay:
 
     def __call__(self, event: Event) -> None:
         is_answer = event.kind in ("final", "end") and event.data["status"] != "paused" and event.data["answer"]
-        if is_answer and self._terminal and not self._quiet and sys.stdout.isatty():
+        if is_answer and self._terminal and not self._quiet and self._answers_on_screen:
             self.answered = True
         elif is_answer and event.kind == "final" and self._on_answer:
             self.close()
