@@ -11,7 +11,7 @@ Kind = Literal[
     # text, reasoning, model, purpose, calls (how many), usage (the goal's so far), claim (the text of a `response`),
     # context (the request's tokens as `used`, and the model's window as `size`)
     "reply",
-    "recall",  # text
+    "recall",  # text, count (0 if the text only lists who can be hired or delegated to)
     "plan",  # steps
     "call",  # id, tool, arguments, clock (the seconds that the goal has been worked on, without its pauses)
     "result",  # id, tool, ok, text, clock; for a file that was written or edited also diff

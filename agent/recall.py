@@ -56,5 +56,5 @@ async def recall_for_turn(
 
 
 async def _shown(step: Step, text: str, ids: list[str]) -> Recollection:
-    await step.report("recall", text=text)
+    await step.report("recall", text=text, count=len(ids))
     return Recollection(step.services.mask(text), ids)

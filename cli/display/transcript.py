@@ -89,8 +89,10 @@ class Transcript:
                 yield calls.marked("magenta", folded(data["text"], None if self._full else 1, ""), "▸"), False
             case "message" if is_root:
                 yield _user(data["text"], self._full), True
-            case "recall":
-                yield calls.marked("dim", folded(data["text"], None) if self._full else Text("Recalled", "dim")), False
+            case "recall" if self._full:
+                yield calls.marked("dim", folded(data["text"], None)), False
+            case "recall" if count := data.get("count"):
+                yield calls.marked("dim", Text(f"Recalled {count} item{'s' * (count != 1)}", "dim")), False
             case "plan":
                 yield calls.marked("cyan", Group(Text("Plan", "bold"), *map(_step, data["steps"]))), True
             case "result" if call and not (data["ok"] and data["tool"] in ("update_plan", "ask_user")):
@@ -133,8 +135,10 @@ def verdict(result: Result) -> Group:
     for line, style in summary(result):
         if mark := _MARKS.get(line[:4]):
             rows.append(calls.marked(style, text(line[4:]), mark))
+        elif line[:1] == " ":  # a dim line only points to a call above, so it can be cut; a note cannot
+            rows.append(Gutter(Text("  "), (one_line if style == "dim" else text)(line.strip(), style)))
         else:
-            rows.append(Gutter(Text("  "), text(line.strip(), style)) if line[:1] == " " else text(line, style))
+            rows.append(text(line, style))
     return Group(*rows)
 
 
