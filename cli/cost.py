@@ -56,9 +56,9 @@ def cost_report(tables: "Mapping[str, Mapping[str, Usage]]", *, bold_headings: b
     """Each table of the same spend, and the total."""
     from .rendering import usage_text
 
-    lines = []
-    for name, table in ((name, table) for name, table in tables.items() if table):
-        width = max(len(name), *map(len, table))
+    lines, filled = [], {name: table for name, table in tables.items() if table}
+    width = max((len(key) for name, table in filled.items() for key in (name, *table)), default=0)
+    for name, table in filled.items():
         heading = f"{name:<{width}}  {'calls':>7}  {'tokens in':>12}  {'tokens out':>11}  {'USD':>10}"
         lines.append(click.style(heading, bold=True) if bold_headings else heading)
         for key, usage in table.items():
