@@ -77,13 +77,19 @@ def editable(pending: Pending) -> str:
     """What a user edits of a call: its command or its new text, or else all its arguments as JSON."""
     arguments = pending.arguments or {}
     name = _EDITED.get(pending.tool or "")
-    return arguments[name] if name in arguments else json.dumps(arguments, indent=2, ensure_ascii=False)
+    return arguments[name].rstrip("\n") if name in arguments else json.dumps(arguments, indent=2, ensure_ascii=False)
 
 
 def edited(pending: Pending, text: str) -> Answer:
-    """The answer that runs the call with `text` in place of what `editable` gave."""
+    """The answer that runs the call with `text` in place of what `editable` gave.
+
+    The text ends with as many newlines as before, since one more or less would split or join lines of the file.
+    """
     arguments, name = pending.arguments or {}, _EDITED.get(pending.tool or "", "")
-    return Answer(decision="edit", arguments=arguments | {name: text} if name in arguments else _arguments(text))
+    if name not in arguments:
+        return Answer(decision="edit", arguments=_arguments(text))
+    ending = arguments[name].removeprefix(editable(pending)) if text else ""
+    return Answer(decision="edit", arguments=arguments | {name: text.rstrip("\n") + ending})
 
 
 def _discard_typing() -> bool:
