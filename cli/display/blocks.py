@@ -100,6 +100,12 @@ class _Heading(rich_markdown.Heading):
         yield self.text
 
 
+class _Item(rich_markdown.ListItem):
+    def render_number(self, console: Console, options: ConsoleOptions, number: int, last_number: int) -> RenderResult:
+        """With a full stop, or a plan's steps would look like the numbered choices under them."""
+        yield Gutter(Text(f"{number:>{len(str(last_number))}}. "), self.elements)
+
+
 class _Table(rich_markdown.TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
@@ -115,6 +121,7 @@ class Markdown(rich_markdown.Markdown):
         "fence": _Code,
         "code_block": _Code,
         "heading_open": _Heading,
+        "list_item_open": _Item,
         "table_open": _Table,
     }
     _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])

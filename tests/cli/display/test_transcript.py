@@ -1,6 +1,6 @@
 from rich.console import Group
 
-from retinue.cli.display.blocks import Safe, new_console
+from retinue.cli.display.blocks import Markdown, Safe, new_console
 from retinue.cli.display.transcript import Transcript, verdict
 from retinue.events import Event
 from retinue.results import Criterion, Evidence, Result
@@ -22,3 +22,7 @@ def test_the_checklist_gives_its_evidence_one_line_and_a_note_in_full():
     missed = Criterion(text="It adds.", met=False, evidence=0, note="It subtracts. " * 8)
     shown = drawn(verdict(Result(thread_id="t", status="failed", evidence=[seen], criteria=[missed])))
     assert (sum("a.py" in line for line in shown.splitlines()), shown.count("subtracts")) == (1, 8)
+
+
+def test_a_numbered_list_does_not_look_like_choices():
+    assert drawn(Markdown("1. Look\n   - closely\n2. Mend")).splitlines() == ["1. Look", "    • closely", "2. Mend"]
