@@ -111,7 +111,7 @@ def test_a_shell_command_asks_no_model_and_its_output_goes_with_the_next_goal(ch
     chat.see("[interrupted]")
     assert model.requests == []
     chat.do("Why?", ENDED)
-    assert "42\n[exit code 3]" in model.requests[0].text
+    assert all(part in model.requests[0].text for part in ("42\n[exit code 3]", "not my words"))
 
 
 def test_a_command_has_a_live_tail_takes_a_message_and_is_folded(chat, model, shared):
