@@ -9,7 +9,8 @@ Kind = Literal[
     "goal",  # text, model, persona; at the root also max_steps, budget, workspace and checks
     "message",  # text: the user wrote in mid-run
     # text, reasoning, model, purpose, calls (how many), usage (the goal's so far), claim (the text of a `response`),
-    # context (the request's tokens as `used`, and the model's window as `size`)
+    # context (the request's tokens as `used`, and the model's window as `size`),
+    # spent (the goal's US dollars, without what `usage` holds in reserve for other calls that are under way)
     "reply",
     "recall",  # text, count (0 if the text only lists who can be hired or delegated to)
     "plan",  # steps

@@ -46,6 +46,7 @@ async def ask_model(
     shown = {"text": reply.message.text, "reasoning": stored["reasoning"], "model": stored["model"]}
     claims = (str(call["args"].get("text", "")) for call in reply.message.tool_calls if call["name"] == "response")
     shown |= {"claim": next(claims, ""), "context": stored.get("context")}
+    shown["spent"] = float((await step.services.ledger.settled(step.agent["goal"])).cost_usd)
     await step.report("reply", key, **shown, purpose=purpose, usage=usage, calls=len(reply.message.tool_calls))
     return reply
 

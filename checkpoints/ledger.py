@@ -104,6 +104,11 @@ class Ledger(Table):
         return self._assigned(sql, goal, assignment) if assignment else self._usage(sql, "goal = ?", goal)
 
     @reads
+    def settled(self, sql: Sql, goal: str) -> Usage:
+        """A goal's usage without the calls that still stand at their reservation."""
+        return self._usage(sql, "goal = ? AND settled = 1", goal)
+
+    @reads
     def today(self, sql: Sql) -> Usage:
         return self._usage(sql, "day = ?", _today())
 

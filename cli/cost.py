@@ -44,15 +44,12 @@ async def command(thread: str | None, by: tuple[Any, ...], days: int | None, as_
         held = {"unfinished": unfinished.model_dump(mode="json")} if unfinished.cost_usd else {}
         click.echo(json.dumps({"total": _total(tables).model_dump(mode="json"), **rows, **held}))
         return
-    click.echo(cost_report(tables, bold_headings=True))
-    if unfinished.cost_usd:
-        click.echo(
-            f"Of that, {unfinished.cost_usd:.4f} USD is the most that unfinished calls can cost. They are running, or "
-            "were cut short by a stop or a kill, and the provider has probably charged less."
-        )
+    click.echo(cost_report(tables, unfinished, bold_headings=True))
 
 
-def cost_report(tables: "Mapping[str, Mapping[str, Usage]]", *, bold_headings: bool = False) -> str:
+def cost_report(
+    tables: "Mapping[str, Mapping[str, Usage]]", unfinished: "Usage", *, bold_headings: bool = False
+) -> str:
     """Each table of the same spend, and the total."""
     from .rendering import usage_text
 
@@ -65,7 +62,13 @@ def cost_report(tables: "Mapping[str, Mapping[str, Usage]]", *, bold_headings: b
             figures = f"{usage.model_calls:>7,}  {usage.input_tokens:>12,}  {usage.output_tokens:>11,}"
             lines.append(f"{printable(key):<{width}}  {figures}  {usage.cost_usd:>10.4f}")
         lines.append("")
-    return "\n".join([*lines, f"Total: {usage_text(_total(tables).model_dump())}"])
+    lines.append(f"Total: {usage_text(_total(tables).model_dump())}")
+    if unfinished.cost_usd:
+        lines.append(
+            f"Of that, {unfinished.cost_usd:.4f} USD is the most that unfinished calls can cost. They are running, or "
+            "were cut short by a stop or a kill, and the provider has probably charged less."
+        )
+    return "\n".join(lines)
 
 
 def _total(tables: "Mapping[str, Mapping[str, Usage]]") -> "Usage":

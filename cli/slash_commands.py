@@ -157,7 +157,7 @@ async def _budget(conversation: Conversation, amount: str) -> Output:
 async def _cost(conversation: Conversation, _: str) -> Output:
     ledger = Ledger(conversation.threads.database, LOCAL_USER)
     tables = {name: await ledger.breakdown(name, thread=conversation.thread) for name in ("agent", "model")}
-    return Output(cost_report(tables))
+    return Output(cost_report(tables, await ledger.unfinished(thread=conversation.thread)))
 
 
 async def _compact(conversation: Conversation, _: str) -> Output:

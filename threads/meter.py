@@ -24,8 +24,10 @@ class Meter:
         data = event.data
         if event.kind == "goal" and event.agent == ROOT:
             self.model, self._earlier_goals, self._this_goal = data["model"], self.spent, 0
-        if event.kind in ("reply", "end"):
-            self._this_goal = max(self._this_goal, data["usage"]["cost_usd"])
+        if event.kind == "reply":
+            self._this_goal = max(self._this_goal, data.get("spent", data["usage"]["cost_usd"]))
+        elif event.kind == "end":
+            self._this_goal = data["usage"]["cost_usd"]
         if event.kind == "reply" and event.agent == ROOT and data["purpose"] == "planner":
             self.model = data["model"]
             if context := data.get("context"):
