@@ -273,11 +273,12 @@ class Chat:
             return self._screen.say(f"No other thread of this folder{' matches' if words else ' exists yet'}.")
         if len(others) > _LISTED_THREADS:
             self._screen.say(f"The latest {_LISTED_THREADS} of {len(others)}; /threads WORDS searches them all.", "dim")
-        labels = [
-            f"{datetime.fromtimestamp(each.updated):%b %d %H:%M}  {await conversation.threads.status(each):<10}  "
-            + printable(each.title)
-            for each in others[:_LISTED_THREADS]
-        ]
+        labels = []
+        for each in others[:_LISTED_THREADS]:
+            status = await conversation.threads.status(each)
+            row = one_line(f"{datetime.fromtimestamp(each.updated):%b %d %H:%M}  {status:<10}  {each.title}")
+            row.truncate(max(40, self._prompt.columns - 5))  # the rest is for the number
+            labels.append(row.plain)
         if isinstance(index := await self._prompt.choose(labels, "Press a number; Esc stays here"), int):
             await self._switch(others[index].id)
         return None

@@ -127,11 +127,12 @@ def test_a_skill_is_a_command(chat, model):
 
 def test_new_forgets_the_history_and_threads_goes_back_to_it(chat, model):
     model.script = in_turn(respond("Kept in mind."))
-    chat.do("Remember the walrus", ENDED)
+    chat.do(f"Remember the walrus, {'and its long tusks, ' * 2}please", ENDED)
     chat.new_thread()
     chat.do("Something else", ENDED)
     assert "walrus" not in model.requests[-1].text
     chat.begin("/threads walrus")
+    assert re.search(r"unverified +Remember the walrus, .*…\n", chat.asked())
     chat.choose("1")
     chat.see("> Remember the walrus", "Kept in mind.")
     chat.do("And now?", ENDED)
