@@ -1,6 +1,7 @@
 """Reads the files, folders and skills that the user names with `@` in a goal or a message."""
 
 import asyncio
+import os
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +12,7 @@ from ..checkpoints import keys
 from ..computer.workspace import Workspace
 from ..errors import ToolError
 from ..messages import short_id
+from ..settings import LOCAL_USER
 from .images import attached_images, with_images
 from .planner_request import window_of
 from .retries import get_model
@@ -36,7 +38,7 @@ async def with_attachments(step: Step, message: HumanMessage, words: str) -> Hum
     """`message`, with what the user's `words` name. Each file is read by an ordinary call, under its policy."""
     if not step.is_root or "@" not in words:
         return message
-    if not (named := await asyncio.to_thread(_named, step.services.workspace, words)):
+    if not (named := await asyncio.to_thread(_named, step.services.workspace, words, step.run.user)):
         return message
     if left := list(named)[_MOST:]:
         await step.notice(f"Only {_MOST} things are attached to a message, so not: {', '.join(left)}", private=True)
@@ -51,7 +53,7 @@ async def with_attachments(step: Step, message: HumanMessage, words: str) -> Hum
     return with_images(message.model_copy(update={"content": text}), dict.fromkeys(attached_images(message) + images))
 
 
-def _named(workspace: Workspace, words: str) -> dict[str, str | None]:
+def _named(workspace: Workspace, words: str, user: str) -> dict[str, str | None]:
     """Each name with the tool that reads it, or none for a skill. A word such as `@property` names nothing."""
     named: dict[str, str | None] = {}
     for quoted, bare in (found.groups("") for found in islice(_MENTION.finditer(words), _LOOKED_AT)):
@@ -59,18 +61,21 @@ def _named(workspace: Workspace, words: str) -> dict[str, str | None]:
             named[bare.rstrip(_PUNCTUATION)] = None
             continue
         for name in filter(None, (quoted, bare, bare.rstrip(_PUNCTUATION))):
-            if tool := _reader(workspace, name):
+            if tool := _reader(workspace, name, user):
                 named[name] = tool
                 break
     return named
 
 
-def _reader(workspace: Workspace, name: str) -> str | None:
+def _reader(workspace: Workspace, name: str, user: str) -> str | None:
     try:
         path = workspace.resolve(name)
         return "list_files" if path.is_dir() else "read_file" if path.exists() else None
-    except ToolError:  # the call then tells the user and the model why it is out of reach
-        return "read_file"
+    except ToolError:
+        # The call then says why it is out of reach. An import such as `@/lib/x` names no file, and a server's user
+        # must not learn which files the machine has.
+        exists = user == LOCAL_USER and os.path.lexists(workspace.real_root / os.path.expanduser(name))  # noqa: PTH111
+        return "read_file" if exists else None
     except OSError:
         return None
 

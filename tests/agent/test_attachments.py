@@ -36,3 +36,8 @@ async def test_what_may_not_be_read_is_not_attached_and_the_user_is_told(run, se
     assert not any("not for the model" in each.text or "the_last_line" in each.text for each in server.requests)
     assert [each.data["ok"] for each in events if each.kind == "result"] == [False, True]
     assert any("cannot see images" in each.data["text"] for each in events if each.kind == "notice")
+
+
+async def test_an_import_alias_is_no_file(run, server):
+    await run("Import it from @/components/Button")
+    assert "<attached" not in server.requests[0].text
