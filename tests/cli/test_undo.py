@@ -152,7 +152,7 @@ async def test_the_model_is_told_once_of_each_undo_and_redo(run, server, databas
     for goal in ("Read it", "Read it again"):
         await run(goal)
         [_, redone] = told()
-        assert redone.startswith("The user reversed an undo. Put back as before: made.")
+        assert redone.startswith("The user reversed an undo. These hold your changes again: made.")
 
 
 @pytest.mark.parametrize("how", ["give up", "kill"])
