@@ -98,11 +98,12 @@ def _examples(step: Step) -> list[AnyMessage]:
 def _possible_kinds(goal: str, *, names_a_file: bool) -> list[Kind]:
     """Code cannot check chat or writing, so a goal with a function's call is neither.
 
-    A goal with a figure or a file of the user's is not chat, since the answer could be a guess.
+    A goal with a figure or a file of the user's is not chat, since the answer could be a guess. One with such a
+    file is not a search of the web either, though a small model may read it so.
     """
     ruled_out = {"chat"} if any(map(str.isdigit, goal)) else set()
     ruled_out |= {"chat", "writing"} if _CALL.search(goal) else set()
-    ruled_out |= {"chat", "calculation"} if names_a_file else set()
+    ruled_out |= {"chat", "calculation", "research"} if names_a_file else set()
     return [kind for kind in _CATEGORIES.values() if kind not in ruled_out]
 
 

@@ -36,8 +36,8 @@ class Task:
 
     @property
     def needs_code(self) -> bool:
-        """Whether a first reply without code could only be a guess."""
-        return self.kind not in ("chat", "writing", "research")
+        """Whether a first reply without code or a call could only be a guess."""
+        return self.kind not in ("chat", "writing")
 
     @property
     def language(self) -> str:

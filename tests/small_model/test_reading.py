@@ -82,3 +82,13 @@ async def test_a_file_too_long_to_show_is_not_replaced_by_its_start(run, server,
     )
     result = await run("Fix app.py.", **SMALL, **settings, context_window=4096)
     assert (result.status, (workspace / "app.py").read_text()) == ("failed", old)
+
+
+@pytest.mark.parametrize("goal", ["Append b to n.txt", "Append b to my note"])
+async def test_a_chore_that_is_misread_as_a_search_is_still_polled(run, server, workspace, goal):
+    (workspace / "n.txt").write_text("a")
+    reads(server, "web search")
+    replies(server, program("open('n.txt', 'a').write('b')"))
+    result = await run(goal, **SMALL)
+    assert (result.status, (workspace / "n.txt").read_text()) == ("achieved", "ab")
+    assert ("web search" in offered(server)["category"]) == ("n.txt" not in goal)
