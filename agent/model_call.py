@@ -42,11 +42,12 @@ async def ask_model(
     while stored is None:
         stored = await with_retries(step, name, lambda model: _attempt(step, key, model, request, purpose))
     reply = Reply(AIMessage(**stored["message"]), fault=stored["fault"], detail=stored["detail"])
-    usage = (await step.services.ledger.usage(step.agent["goal"])).model_dump(mode="json")
+    used, settled = await step.services.ledger.usage_and_settled(step.agent["goal"])
+    usage = used.model_dump(mode="json")
     shown = {"text": reply.message.text, "reasoning": stored["reasoning"], "model": stored["model"]}
     claims = (str(call["args"].get("text", "")) for call in reply.message.tool_calls if call["name"] == "response")
     shown |= {"claim": next(claims, ""), "context": stored.get("context")}
-    shown["spent"] = float((await step.services.ledger.settled(step.agent["goal"])).cost_usd)
+    shown["spent"] = float(settled.cost_usd)
     await step.report("reply", key, **shown, purpose=purpose, usage=usage, calls=len(reply.message.tool_calls))
     return reply
 

@@ -104,9 +104,9 @@ class Ledger(Table):
         return self._assigned(sql, goal, assignment) if assignment else self._usage(sql, "goal = ?", goal)
 
     @reads
-    def settled(self, sql: Sql, goal: str) -> Usage:
-        """A goal's usage without the calls that still stand at their reservation."""
-        return self._usage(sql, "goal = ? AND settled = 1", goal)
+    def usage_and_settled(self, sql: Sql, goal: str) -> tuple[Usage, Usage]:
+        """A goal's usage with the calls that still stand at their reservation, and without them."""
+        return self._usage(sql, "goal = ?", goal), self._usage(sql, "goal = ? AND settled = 1", goal)
 
     @reads
     def today(self, sql: Sql) -> Usage:
