@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from ..checkpoints import keys
 from ..decoding import decode
 from ..errors import RetinueError, StorageError
-from ..events import Kind
 from ..knowledge.memory.entries import MemoryEntry, MemoryRefused, shortened
 from ..knowledge.memory.long_term import Memory
 from ..knowledge.memory.proposals import Change, Grounds, Proposal, apply, example
@@ -47,9 +46,6 @@ class UnattendedStep(Step):
 
     async def wait_for(self, pending: Pending) -> Answer:
         raise Skipped(pending.text)
-
-    def part(self, kind: Kind, key: str, text: str) -> None:
-        """Nothing is streamed after the answer."""
 
 
 @dataclass(frozen=True)

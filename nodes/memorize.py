@@ -38,7 +38,7 @@ async def memorize(step: Step, state: State) -> dict[str, Any]:
     if (schema := step.settings.output_schema) is not None and verdict["status"] != "failed":
         result.output = await asyncio.to_thread(read_output, verdict["answer"], schema)
         result.answer = json.dumps(result.output, ensure_ascii=False)
-    await _learn(UnattendedStep(run, step.agent, step.key, step.stream), state, result)
+    await _learn(UnattendedStep(run, step.agent, step.key, step.stream, silent=True), state, result)
     result.usage = await step.services.ledger.usage(run.goal)
     run.result = result
     said = step.render("final", **verdict)

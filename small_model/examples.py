@@ -23,10 +23,6 @@ class Example:
     """A Python literal."""
 
 
-def examples(goal: str) -> list[Example]:
-    return list(dict.fromkeys(_as_calls(goal)))
-
-
 def variations(given: Sequence[Example]) -> list[str]:
     """Calls near the examples, on which two versions of a function can be compared."""
     calls: list[str] = []
@@ -59,7 +55,7 @@ def _reordered(items: Sequence[object]) -> list[Any]:
     return [items[::-1], items[1:], items[:-1], items[::2]]
 
 
-def _as_calls(goal: str) -> list[Example]:
+def examples(goal: str) -> list[Example]:
     found: list[Example] = []
     for start in _CALL.finditer(goal[:MOST_CHARS]):
         line = goal[start.start() : start.start() + _MAX_LINE].partition("\n")[0]
@@ -70,7 +66,7 @@ def _as_calls(goal: str) -> list[Example]:
         gives = _GIVES.match(goal, start.start() + len(call), start.start() + 2 * _MAX_LINE)
         if gives and (expected := _literal(goal[gives.end() : gives.end() + _MAX_LINE].partition("\n")[0])):
             found.append(Example(start[0][:-1], call, expected))
-    return found
+    return list(dict.fromkeys(found))
 
 
 def _parses(text: str) -> bool:
