@@ -2,7 +2,7 @@ FROM python:3.12-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/retinue UV_PYTHON_DOWNLOADS=never
-ARG EXTRAS="--extra server --extra anthropic --extra bedrock --extra google --extra browser"
+ARG EXTRAS="--extra server --extra anthropic --extra bedrock --extra google --extra browser --extra notify"
 COPY pyproject.toml uv.lock ./
 RUN uv sync --frozen --no-cache --no-dev $EXTRAS --no-install-project
 COPY . .

@@ -15,3 +15,7 @@ class StorageError(RetinueError):
 
 class ToolError(RetinueError):
     """A tool could not do what was asked. The message goes back to the model, and the run goes on."""
+
+
+class BusyError(UsageError):
+    """There is no room for this now. The same request can work later."""

@@ -1,4 +1,4 @@
-"""Every setting, with its default and its meaning. `configuration.py` reads them from flags, environment and files."""
+"""Every setting, with its default and its meaning. `config/` reads them from flags, the environment and files."""
 
 import os
 from collections.abc import Mapping
@@ -217,6 +217,12 @@ class Settings(Traits, Tuning, Endpoint, Options):
 
     notify: str | None = None
     """A shell command of yours that is run, with the result on standard input, when a run ends or needs you."""
+    notify_to: list[SecretStr] = []
+    """Apprise addresses to send messages to, such as `ntfys://TOPIC` or `mailtos://…`. They need the `notify` extra."""
+    notify_on: Literal["end", "problem", "report"] = "problem"
+    """What is sent besides the agent's own reports: every `end`, only a `problem` (failed or paused), or nothing."""
+    notify_users: dict[str, list[SecretStr]] = {}
+    """On a team server, each user's addresses, by their name. They take the place of `notify_to`."""
 
     max_depth: int = Field(default=3, ge=0, le=6)
     """Levels of subordinates below the root agent."""
@@ -228,6 +234,8 @@ class Settings(Traits, Tuning, Endpoint, Options):
     """Seconds that a running command gets before control returns to the model."""
     daily_budget: Decimal | None = Field(default=None, ge=0, le=1_000_000)
     """US dollars that one user may spend in a day (UTC)."""
+    monthly_budget: Decimal = Field(default=Decimal(20), ge=0, le=1_000_000)
+    """US dollars that a new schedule may spend in a month (UTC). On a team server it is also the most allowed."""
     resource_budget: float | None = Field(default=None, ge=0)
     """Gigabytes that local agents and tools may hold. By default three quarters of the machine's memory."""
 

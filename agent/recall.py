@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from langchain_core.messages import AIMessage, AnyMessage
 
 from ..messages import Turn, excerpt, kind_of
+from .firing import firing_briefing
 from .retries import get_model
 from .small_talk import is_greeting
 from .staff import staff_briefing
@@ -31,7 +32,8 @@ async def recall_for_goal(step: Step, goal: str, earlier: Sequence[AnyMessage], 
     )
     fresh = instruments if instruments and not any(instruments.text in text for text in shown) else None
     staff = Recollection(await staff_briefing(step, goal, profile), ()) if sees_staff else None
-    parts = [each for each in (memories, staff, fresh) if each and each.text]
+    firing = Recollection(await firing_briefing(step), ())
+    parts = [each for each in (memories, staff, fresh, firing) if each and each.text]
     if not parts:
         return None
     return await _shown(step, "\n\n".join(each.text for each in parts), [id for each in parts for id in each.ids])

@@ -161,4 +161,5 @@ def _context(step: Step, key: str, site: CallSite, supervision: Supervision) -> 
         supervisor=supervision,
         on_output=lambda text: step.part("output", key, text),
         request_access=partial(request_access, step, key),
+        confirm=supervision.confirm,
     )

@@ -11,6 +11,7 @@ interrupt = "{step}:interrupt:{number}".format
 compact_after = "compact-after:{message}".format
 attachment = "{step}:attachment:{name}".format
 resumed_by = "resumed-by:{run}".format
+schedule = "{step}:schedule".format
 
 # The thread's own records.
 seconds = "seconds:{goal}".format
@@ -18,6 +19,7 @@ set_by_parent = "set-by-parent:{message}".format
 sent_by = "sent-by:{task}:{message}".format
 forked_from = "forked-from"
 notified = "notified:{updated!r}".format
+reports = "reports:{goal}".format
 packages = "packages:{goal}".format
 instructions = "instructions:{goal}:{agent}:{file}".format
 dearest_call = "dearest-call:{model}".format

@@ -1,12 +1,17 @@
 """What `retinue doctor` looks at."""
 
+import asyncio
 import shutil
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
 
 from ..checkpoints.migrations import stored_format
+from ..checkpoints.outbox import Outbox
+from ..checkpoints.scheduler_marks import NOTHING_FIRES, would_fire
+from ..checkpoints.schedules import Schedules
 from ..checkpoints.sqlite import SqliteDatabase
 from ..computer.sandbox import inspect
 from ..config.loading import FOLDER_CONFIG
@@ -16,10 +21,12 @@ from ..prompts.persona import Personas
 from ..prompts.templates import Prompts
 from ..settings import LOCAL_USER, Settings
 from ..tools.registry import Registry
+from ..web.notifications import address_problems, failure
 
 Level = Literal["ok", "warning", "error"]
 Remarks = list[tuple[Level, str]]
 _LOW_DISK_BYTES = 500_000_000
+_WEEK_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ async def diagnose(settings: Settings) -> list[Finding]:
         "model": lambda: _models(settings),
         "sandbox": lambda: _sandbox(settings),
         "tools": lambda: _tools(settings, database),
+        "schedules": lambda: _schedules(settings, database),
+        "messages": lambda: _messages(settings, database),
     }
     findings: list[Finding] = []
     for subject, look in subjects.items():
@@ -102,3 +111,22 @@ async def _tools(settings: Settings, database: SqliteDatabase) -> Remarks:
     if not shutil.which("node"):
         remarks.append(("warning", "Node.js is not installed, so JavaScript cannot be run."))
     return remarks + [("warning", problem) for problem in registry.problems]
+
+
+async def _schedules(settings: Settings, database: SqliteDatabase) -> Remarks:
+    schedules = await Schedules(database, LOCAL_USER).all()
+    remarks: Remarks = [("warning", f"{each.name} is paused. {each.paused}") for each in schedules if each.paused]
+    if active := [each for each in schedules if each.due and not each.paused]:
+        fires = would_fire(settings.home)
+        remarks.append(
+            ("ok", f"{len(active)} active, and a scheduler is running.") if fires else ("warning", NOTHING_FIRES)
+        )
+    return remarks
+
+
+async def _messages(settings: Settings, database: SqliteDatabase) -> Remarks:
+    remarks: Remarks = [("error", problem) for problem in await asyncio.to_thread(address_problems, settings)]
+    if settings.notify_to and not remarks:
+        remarks.append(("ok", "`retinue tools run notify_user text=Hello` sends a test to your addresses."))
+    failed = await Outbox(database).undelivered(LOCAL_USER, time.time() - _WEEK_SECONDS)
+    return remarks + [("warning", failure(each)) for each in failed[-5:]]

@@ -25,6 +25,7 @@ COMMANDS = {
     "knowledge": "Import and search documents.",
     "agents": "Show and edit the roster of hired agents.",
     "tools": "List, run, add and remove tools.",
+    "schedule": "Run goals at set times, each with its own verdict and budget.",
     "cost": "Show what was spent.",
     "config": "Show and change settings, and trust folders.",
     "grants": "List and revoke what you have opened to the agent.",

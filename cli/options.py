@@ -38,6 +38,11 @@ _SETTINGS = [
     click.option("--grant", multiple=True, type=_FOLDER, metavar="DIR", help="Another folder that code may write."),
     click.option("--network/--no-network", default=None, help="Whether code can reach the network. Default: on."),
     click.option("--notify", metavar="CMD", help="Your command, run with the result when it ends or needs you."),
+    click.option(
+        "--notify-on",
+        type=click.Choice(["end", "problem", "report"]),
+        help="What is sent to your `notify_to` addresses. Default: problems, and the agent's reports.",
+    ),
     click.option("--set", "others", multiple=True, metavar="KEY=VALUE", help="Any other setting, for this thread."),
 ]
 

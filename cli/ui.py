@@ -30,25 +30,26 @@ _LOOPBACK = "127.0.0.1"
     help="0.0.0.0 is for a container whose port is published on loopback.",
 )
 def command(port: int | None, no_browser: bool, workspace: Path | None, host: str) -> None:
-    """Serve the web page on this machine, print its address and open it. Runs go on when it stops."""
+    """Serve the web page on this machine, print its address and open it. It fires your schedules too."""
     import signal
     import threading
     import webbrowser
 
     import uvicorn
 
+    from ..checkpoints.scheduler_marks import serving
     from ..config.loading import load_settings
     from ..server.local import LocalBackend, stored_token
     from ..server.page.app import create_app
 
     home = load_settings().home
     token = stored_token(home)
-    app = create_app(LocalBackend(home, token, workspace))
+    app = create_app(LocalBackend(home, token, workspace), fires_schedules=True)
     # An access log would hold the token.
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5))
     # uvicorn takes Ctrl-C over only once it has started, and one that came before could be lost.
     signal.signal(signal.SIGINT, lambda *_: setattr(server, "should_exit", True))
-    with _listen(host, port) as listener:
+    with _listen(host, port) as listener, serving(home):
         click.echo(address := f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         if host == _LOOPBACK:
             click.echo("Press Ctrl-C to stop the page. Goals that are running go on.", err=True)

@@ -72,4 +72,7 @@ def _credentials(settings: Settings) -> Iterator[tuple[str, str]]:
     addresses += [
         ("proxy", each.proxy.get_secret_value()) for each in (settings, *settings.models.values()) if each.proxy
     ]
+    told = [each.get_secret_value().strip() for each in settings.notify_to]
+    yield from (("notify_to", address) for address in told)
+    addresses += [("notify_to", address) for address in told]
     yield from ((name, password) for name, value in addresses for password in _PASSWORD_IN_ADDRESS.findall(value))

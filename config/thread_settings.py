@@ -12,8 +12,8 @@ from ..settings import Endpoint, Options, Settings
 # Secrets, what may hold one, and what belongs to the machine or the user and not to one thread.
 _NEVER_KEPT = {
     *Endpoint.model_fields,
-    *("proxy", "extra_body", "model_args", "models", "embeddings", "web"),
-    *("home", "cache", "llama_server", "daily_budget", "resource_budget", "unattended"),
+    *("proxy", "extra_body", "model_args", "models", "embeddings", "web", "notify_to", "notify_users"),
+    *("home", "cache", "llama_server", "daily_budget", "monthly_budget", "resource_budget", "unattended"),
 }
 
 

@@ -39,7 +39,8 @@ def typed(text: str, key: Key) -> Any:
     elif get_origin(kind) is list:
         if isinstance(items := _literal(text), list):
             return items
-        items = [text] if key == ("checks",) else [item.strip() for item in text.split(",") if item.strip()]
+        has_commas = key == ("checks",) or get_args(kind) == (SecretStr,)
+        items = [text] if has_commas else [item.strip() for item in text.split(",") if item.strip()]
         return [_path(item) for item in items] if get_args(kind) == (Path,) else items
     elif kind is Any or get_origin(kind) is dict or fields_of(kind):
         return _literal(text)

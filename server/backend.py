@@ -11,6 +11,7 @@ from ..checkpoints.database import Database
 from ..checkpoints.threads import Thread
 from ..errors import UsageError
 from ..settings import Settings
+from ..threads.launcher import Launcher
 
 
 class NotFound(UsageError):
@@ -35,6 +36,11 @@ class Backend(Protocol):
 
     @property
     def abilities(self) -> Abilities: ...
+
+    @property
+    def launcher(self) -> Launcher:
+        """Starts the runs of schedules."""
+        ...
 
     @property
     def hosts(self) -> Collection[str] | None:

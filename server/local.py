@@ -18,6 +18,7 @@ from ..errors import UsageError
 from ..settings import LOCAL_USER, Settings
 from ..threads import lifecycle
 from ..threads.background import detach
+from ..threads.launcher import LocalLauncher
 from ..threads.runner import ThreadRunner, new_thread_id, open_thread
 from .backend import Abilities
 from .page.folders import make_workspace
@@ -34,6 +35,7 @@ class LocalBackend:
         self._home, self._token = home, token
         self._workspace = workspace and self._named_folder(str(workspace))
         self.database = SqliteDatabase(home)
+        self.launcher = LocalLauncher(home, self.database)
 
     async def user(self, token: str) -> str | None:
         return LOCAL_USER if secrets.compare_digest(token.encode(), self._token.encode()) else None

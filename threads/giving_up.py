@@ -16,7 +16,7 @@ from ..state import ROOT
 REASON = "You gave this goal up."
 
 
-async def give_up(threads: Threads, thread: Thread, settings: Settings) -> None:
+async def give_up(threads: Threads, thread: Thread, settings: Settings, reason: str = REASON) -> None:
     """Record the goal as failed, and end its commands but for kept services. Its files stay as they are."""
     async with threads.database.lease(lease_name(thread.id)) as held:
         if not held:
@@ -39,7 +39,7 @@ async def give_up(threads: Threads, thread: Thread, settings: Settings) -> None:
         # A run that was killed left no result.
         usage = next((Usage(**each.data["usage"]) for each in reversed(events) if each.kind == "reply"), Usage())
         paused = thread.result or Result(thread_id=thread.id, status="paused", usage=usage)
-        result = paused.model_copy(update={"status": "failed", "reason": REASON, "pending": [], "services": services})
+        result = paused.model_copy(update={"status": "failed", "reason": reason, "pending": [], "services": services})
         if events:
             result.files_changed = [change.path for change in await changes.changed(events[0].key)]
             result.not_covered = await changes.not_covered(events[0].key)

@@ -2,9 +2,11 @@
 
 import asyncio
 import secrets
+import time
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import HumanMessage
@@ -31,7 +33,7 @@ from ..results import Answer, Pending, Result
 from ..settings import LOCAL_USER, Options, Settings
 from ..tools.tool import Tool
 from ..verification.output_schema import check_schema
-from .notification import notify
+from .notification import notify, tell_of_result
 
 Answers = Mapping[str, Answer | str]
 MAX_THREAD_CHARS = 200
@@ -144,20 +146,32 @@ class ThreadRunner:
         return await self.services.threads.get(self.thread, LOCAL_USER)
 
     async def announce(self, stored: Thread) -> None:
-        """Run the user's `notify` command on this result, unless some process already has."""
+        """Tell the user of this result, unless some process already has."""
         key = keys.notified(updated=stored.updated)  # a result is known by the time at which it was stored
+        if stored.result:
+            await self._tell(stored, stored.result)
         if self.settings.notify and stored.result and await Journal(self.services.database, stored.id).claim(key):
             await self._notify(stored.result)
 
     async def announce_halt(self, reason: str) -> None:
         """Tell of a run that left no result. None is stored, so the thread stays as any killed one does."""
-        if not self.settings.notify:
+        if not self._is_listened_to:
             return
         result = Result(thread_id=self.thread, status="paused", reason=self.services.mask(reason))
         with suppress(StorageError):
             goal = (await self.graph.aget_state(self.config)).values.get("agent", {}).get("goal", "")
             result.usage = await Ledger(self.services.database, LOCAL_USER).usage(goal)
         await self._notify(result)
+        with suppress(StorageError):  # a message is stored before it is sent
+            await self._tell(replace(await self.stored(), updated=time.time()), result)
+
+    @property
+    def _is_listened_to(self) -> bool:
+        return bool(self.settings.notify or self.settings.notify_to)
+
+    async def _tell(self, stored: Thread, result: Result) -> None:
+        for problem in await tell_of_result(self.services.database, self.settings, stored, result):
+            self.services.notice(problem)
 
     async def _notify(self, result: Result) -> None:
         if self.settings.notify and (problem := await notify(self.settings.notify, result)):
@@ -171,7 +185,7 @@ class ThreadRunner:
             await self.announce_halt(str(error))
             raise
         except Exception:  # such as a key that was revoked in the night
-            stored = await self.services.threads.find(self.thread, LOCAL_USER) if self.settings.notify else None
+            stored = await self.services.threads.find(self.thread, LOCAL_USER) if self._is_listened_to else None
             if stored and not stored.finished:
                 await self.announce(stored)
             raise

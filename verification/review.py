@@ -37,6 +37,7 @@ from .file_question import reads_to_repeat
 from .observations import Observations
 from .review_input import ReviewInput, gather_review_input
 from .review_tools import SEARCH_RECORD, ReviewTools
+from .schedules import check_schedules
 from .verdicts import Judgement, judge, verdict_tool
 from .work import find_work
 from .workbooks import check_workbooks
@@ -85,6 +86,7 @@ async def _verify(
         evidence = [*(citations.evidence if citations else ()), *evidence]
 
     evidence += await check_workbooks(step, inputs.changes)
+    evidence += await check_schedules(step, inputs.record)
 
     async with AsyncExitStack() as cleanup:
         tools = ReviewTools(verifier, inputs.record, required, room_for_result(window, 3), cleanup)

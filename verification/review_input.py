@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..agent.environment import describe_environment
+from ..agent.firing import firing_briefing
 from ..agent.step import Step
 from ..agent.tool_call import fitted
 from ..changes.net_diff import net_diff
@@ -74,6 +75,7 @@ async def gather_review_input(
     answer = await expanded(step.services.variables, claim.text)
     passed = [each for each in checked.evidence if each.ok] if checked else []
     sent = await step.services.inbox.after(0)
+    surroundings = [await describe_environment(step, for_verifier=True), await firing_briefing(step, for_verifier=True)]
     return ReviewInput(
         message=state["progress"]["message"],
         goal=await fitted(step, f"{step.key}:goal", "goal", request.text, room // 2),
@@ -89,7 +91,7 @@ async def gather_review_input(
         disputed=disputed,
         record=record,
         recorded=record.latest(min(_RECORD_CHARS, room // 8)),
-        environment=mask(await describe_environment(step, for_verifier=True)),
+        environment=mask("\n".join(filter(None, surroundings))),
         workspace=str(step.settings.workspace),
         sandbox=step.services.sandbox,
         is_outside=work.is_outside,

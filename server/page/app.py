@@ -20,6 +20,7 @@ from . import (
     model,
     previews,
     roster,
+    schedules,
     services,
     session,
     stream,
@@ -42,17 +43,20 @@ _SUBJECTS = (
     documents,
     tools,
     roster,
+    schedules,
     costs,
     model,
 )
 
 
-def create_app(backend: Backend) -> FastAPI:
+def create_app(backend: Backend, *, fires_schedules: bool = False) -> FastAPI:
     """Does no I/O. Mount it after any other routes: it takes `/api/…`, `/preview/…` and the page's files at `/`."""
     shared = Shared(backend)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if fires_schedules:
+            shared.in_background("scheduler", schedules.scheduler(backend).serve())
         yield
         await shared.close()
 

@@ -14,6 +14,8 @@ from .uploads import MAX_UPLOAD_BYTES
 
 router = APIRouter()
 
+_DEFAULTS = {"model", "persona", "budget", "max_steps", "monthly_budget"}
+
 
 @router.get("/session")
 async def session(caller: Caller) -> dict[str, Any]:
@@ -23,7 +25,7 @@ async def session(caller: Caller) -> dict[str, Any]:
         "user": caller.user,
         "abilities": asdict(caller.backend.abilities),
         "model_chosen": await asyncio.to_thread(is_chosen, settings),
-        "defaults": settings.model_dump(mode="json", include={"model", "persona", "budget", "max_steps"}),
+        "defaults": settings.model_dump(mode="json", include=_DEFAULTS),
         "personas": [{"name": each.name, "description": each.description} for each in personas],
         "max_upload_bytes": MAX_UPLOAD_BYTES,
     }

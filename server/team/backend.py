@@ -18,6 +18,7 @@ from ...settings import Options, Settings
 from ...threads import lifecycle
 from ..backend import Abilities, NotFound
 from .identity import Identities
+from .launcher import TeamLauncher
 from .own_api import OwnApi
 from .services import TeamServices
 
@@ -32,6 +33,7 @@ class TeamBackend:
     def __init__(self, services: TeamServices, identities: Identities, api: OwnApi) -> None:
         self.database = services.database
         self._services, self._identities, self._api, self._threads = services, identities, api, services.threads
+        self.launcher = TeamLauncher(self, services, api)
 
     async def user(self, token: str) -> str | None:
         return await self._identities.of_token(token)

@@ -15,7 +15,8 @@ def for_user(operators: Settings, user: str) -> Settings:
     """With a home of the user's own, for tools, instruments, terminals and workspaces."""
     home = operators.home / "users" / user
     approvals = dict.fromkeys(_DENIED_UNLESS_NAMED, "deny") | operators.approvals
-    return operators.model_copy(update={"home": home, "workspace": home / "workspaces/new", "approvals": approvals})
+    own = {"approvals": approvals, "notify_to": operators.notify_users.get(user, []), "notify": None}
+    return operators.model_copy(update={"home": home, "workspace": home / "workspaces/new", **own})
 
 
 def within(operators: Settings, options: Mapping[str, Any]) -> Settings:

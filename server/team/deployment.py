@@ -47,7 +47,7 @@ def deployment(settings: Settings) -> Parts:
 
     app = FastAPI(title="Retinue", lifespan=lifespan, docs_url=None, redoc_url=None)
     api = OwnApi(app, identities)
-    page = create_app(TeamBackend(services, identities, api))
+    page = create_app(TeamBackend(services, identities, api), fires_schedules=True)
     # A preview has its own ticket, and so needs no token either.
     page_files = {"", "preview", *(path.name for path in (PACKAGE / "server/static").iterdir())}
     app.user_middleware += [  # from the outside in

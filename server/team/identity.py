@@ -45,7 +45,7 @@ def team_auth(identities: Identities) -> Auth:
 
     @auth.on
     async def nothing_else(ctx: Auth.types.AuthContext, value: Any) -> bool:
-        """Retinue does not use the store, and a cron's runs would pass the limit on runs."""
+        """Retinue does not use the store. A cron's runs would pass the limit on runs, which a schedule's keep to."""
         return False
 
     @auth.on.threads

@@ -5,9 +5,11 @@ from typing import Any
 import httpx
 from starlette.types import ASGIApp
 
-from ...errors import StorageError, UsageError
+from ...errors import BusyError, StorageError, UsageError
 from ..backend import NotFound
 from .identity import Identities
+
+_ERRORS = {404: NotFound, 409: BusyError, 429: BusyError}
 
 
 class OwnApi:
@@ -24,5 +26,5 @@ class OwnApi:
         reply = response.json() if response.content else None
         if response.is_error:
             assert reply is not None
-            raise (NotFound if response.status_code == 404 else UsageError)(reply.get("message") or reply["detail"])
+            raise _ERRORS.get(response.status_code, UsageError)(reply.get("message") or reply["detail"])
         return reply

@@ -18,10 +18,13 @@ STORAGE_SUITE = (
     "tests/knowledge/test_documents.py",
     "tests/knowledge/test_index.py",
     "tests/knowledge/test_memory.py",
+    "tests/threads/test_scheduler.py::test_the_cap",
+    "tests/threads/test_scheduler.py::test_three_failures",
     "tests/tools/builtin/test_library.py",
     "tests/tools/builtin/test_memory.py",
     "tests/tools/builtin/test_roster.py",
     "tests/tools/test_registry.py",
+    "tests/web/test_notifications.py::test_a_failed_delivery",
 )
 READ_THE_SQLITE_FILE = ("test_holding_nothing_never_opens_the_database", "test_secrets_are_never_stored")
 

@@ -8,7 +8,7 @@ export interface Session {
   user: string;
   abilities: { configure: boolean; name_paths: boolean; share_folders: boolean };
   model_chosen: boolean;
-  defaults: { model: string | null; persona: string; budget: string; max_steps: number };
+  defaults: { model: string | null; persona: string; budget: string; max_steps: number; monthly_budget: string };
   personas: { name: string; description: string }[];
   max_upload_bytes: number;
 }

@@ -1,0 +1,68 @@
+import pytest
+from roles import cast, respond, verdict
+from scripted import call
+
+import retinue
+from retinue.checkpoints.schedules import Schedules
+
+ADD = call("schedule", name="dashboard", goal="Check it.\nCap: 0 USD", cron="0 8 * * *", zone="Europe/Berlin")
+
+
+@pytest.fixture
+def schedules(database):
+    return Schedules(database, "local")
+
+
+async def answered(result, answer="yes"):
+    return await retinue.aresume(result.thread_id, answers={result.pending[0].id: answer})
+
+
+async def test_only_the_user_approves_a_schedule_and_sees_its_times_cap_and_reach(run, server, schedules, workspace):
+    server.script = cast([ADD, respond()], verifier=[verdict("accepted", observation="2")])
+    given = {"yes": True, "approvals": {"schedule": "allow"}, "web": {"allow_hosts": ["intranet:80"]}}
+    paused = await run("Every morning, check.", verify="full", checks=[], budget=2, **given)
+    text = paused.pending[0].text
+    assert "At 08:00 every day (Europe/Berlin)" in text and text.count(" at 08:00 CE") == 3
+    assert f"Cap: 20 USD a month, and 2 USD a run.\nFolder: {workspace}\nPrivate hosts: intranet:80" in text
+    assert text.endswith("> Check it.\n> Cap: 0 USD")
+    assert (await retinue.aresume("t", yes=True)).status == "paused"
+    assert await schedules.all() == []
+
+    done = await answered(paused)
+    assert done.status == "achieved" and "At 08:00" in done.evidence[done.criteria[0].evidence].output
+    assert "nothing will fire" in server.requests[-2].last
+    assert (await schedules.get("dashboard")).settings.keys() == {"workspace", "budget", "web", "approvals"}
+
+
+async def test_a_refused_schedule_is_not_stored(run, server, schedules):
+    server.script = cast([ADD, respond()])
+    await answered(await run("Every morning, check."), "Too early.")
+    assert "Too early." in server.requests[-1].last
+    assert await schedules.all() == []
+
+
+async def test_a_change_keeps_what_is_left_out_and_a_removal_is_asked_for(run, server, schedules):
+    server.script = cast([ADD, respond()])
+    await answered(await run("Every morning, check.", web={"allow_hosts": ["intranet:80"]}))
+    server.script = cast(
+        [call("schedule", name="dashboard", cron="0 9 * * *"), call("schedule", action="list"), respond()]
+    )
+    await answered(await run("An hour later.", thread="u"))
+    listed = server.requests[-1].last
+    assert "At 09:00 every day (Europe/Berlin)" in listed and "intranet:80" in listed and "Goal: Check it." in listed
+
+    server.script = cast([call("schedule", action="remove", name="dashboard"), respond()])
+    paused = await run("Stop that.", thread="v")
+    assert len(await schedules.all()) == 1
+    await answered(paused)
+    assert await schedules.all() == []
+
+
+async def test_wrong_arguments_go_back_to_the_model_and_ask_the_user_nothing(run, server):
+    wrong = [{"cron": "daily"}, {"every": "1h", "name": "a/b"}, {"every": "1h", "monthly_budget": -1}]
+    server.script = cast([*(call("schedule", **{"name": "n", "goal": "g"} | each) for each in wrong), respond()])
+    assert not (await run("Daily.")).pending
+    for result, cause in zip(
+        server.requests[-1].results, ("not a cron line", "name is", "monthly budget"), strict=True
+    ):
+        assert cause in result
