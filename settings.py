@@ -55,15 +55,15 @@ class Tuning(Section):
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The sampling temperature. By default the server's."""
     reasoning_effort: str | None = None
-    """How hard a reasoning model thinks, such as `low` or `high`."""
+    """How hard a reasoning model thinks, such as `low` or `high`. llama.cpp also takes `none` and `minimal`."""
     max_output_tokens: int | None = Field(default=None, ge=16)
     """The longest reply. By default it follows from the window, and rises if thinking uses it up."""
     proxy: SecretStr | None = None
     """A proxy for requests to the model. `HTTPS_PROXY` is honoured without it."""
     ca_bundle: Path | None = None
-    """A PEM file with a private certificate authority."""
+    """A PEM file with a private certificate authority. For Bedrock, set `AWS_CA_BUNDLE` instead."""
     request_timeout: float | None = Field(default=None, gt=0)
-    """Seconds of silence after which a request is tried again. By default longer for a local model."""
+    """Seconds without output after which a request is tried again: 300 by default, 1,800 for a local model."""
 
 
 class Traits(Section):
@@ -93,7 +93,7 @@ class ModelSettings(Traits, Tuning, Endpoint):
     model: str | None = None
     """The name that its server knows. By default the table's name."""
     strength: float | None = None
-    """Its rank among your models: higher is stronger. By default it follows from size and price."""
+    """Its rank: higher is stronger. By default about 2 for a 4B model, 6 for 70B and 9 for a frontier model."""
     resource: float | None = Field(default=None, ge=0)
     """The local capacity that it holds, in gigabytes. By default it follows from its size; hosted models hold none."""
 
