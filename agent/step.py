@@ -27,6 +27,7 @@ class Step:
     run: Run
     agent: Agent
     key: str
+    """LangGraph's task id, which stays the same when a checkpoint is resumed and changes when it is forked."""
     stream: Callable[[Any], None]
     silent: bool = False
     """Whether replies are kept out of the live stream, as those are that only code reads."""

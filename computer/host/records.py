@@ -47,7 +47,7 @@ class Records:
 
     def save(self, key: str, outcome: Outcome | None) -> None:
         line = json.dumps([key, outcome], ensure_ascii=False).encode(errors="replace") + b"\n"
-        written = 0
+        written = 0  # no fsync, which would slow every call: a record survives a kill, though not a power cut
         while written < len(line):
             written += os.pwrite(self._file, line[written:], self._size + written)
         self._places[key] = (self._size, len(line))

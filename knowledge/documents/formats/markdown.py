@@ -1,6 +1,7 @@
 """Markdown from anydoc, which resolves styles, numbering, tables, notes and equations.
 
 It drops raised text, comments and tracked changes. So each format's reader first writes those into the file as text.
+pandoc would keep them, but adds 155 MB to an install.
 """
 
 import re
@@ -21,6 +22,7 @@ _LINK = re.compile(r"\[([^\]\n]*)\]\(((?:https?://|mailto:)[^)\s]+)\)")
 
 
 def convert(data: bytes, kind: anydoc.Format | None, title: str = "", *notes: str) -> Document:
+    # anydoc's hosted OCR must stay off, as it is by default: it would upload the file.
     text = _FRACTION.sub(r"\1/\2", anydoc.to_markdown_bytes(data, kind))
     text = _ESCAPE.sub(lambda match: match[1] or match[3], text)  # `\$5` is not what the document says
     text = _SLIDE.sub(r"\1", _EMPTY_HEADER.sub(r"\2\1", with_scripts(text)))
