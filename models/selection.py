@@ -8,7 +8,7 @@ from typing import Literal
 from ..settings import Price
 from .chat import Profile
 
-Difficulty = Literal["easy", "normal", "hard"]
+Difficulty = Literal["easy", "normal"]
 
 _REPLY_TOKENS = 1000
 _CALLS = 10
@@ -29,14 +29,13 @@ def cheapest_fit(
     money_left: Decimal,
     difficulty: Difficulty = "normal",
     resource_left: float | None = None,
-    vision: bool = False,
 ) -> Offer | None:
     """The cheapest model for a task whose requests have about `tokens`, or None if none can take it.
 
-    Any model will do for an easy task, a small one is the last resort for a normal task, and a hard one gets the
-    strongest. Models that the money covers for a whole task come first; failing those, local ones.
+    Any model will do for an easy task, and a small one is the last resort for a normal task.
+    Models that the money covers for a whole task come first; failing those, local ones.
     """
-    able = [offer for offer in _able(offers, tokens, money_left, resource_left) if offer.profile.vision or not vision]
+    able = _able(offers, tokens, money_left, resource_left)
     able = (
         [offer for offer in able if _CALLS * _call_cost(offer, tokens) <= money_left]
         or [offer for offer in able if offer.profile.local]
@@ -44,37 +43,22 @@ def cheapest_fit(
     )
     if difficulty == "normal":
         able = [offer for offer in able if not offer.profile.small] or able
-    elif difficulty == "hard":
-        able = [offer for offer in able if offer.profile.strength == max(one.profile.strength for one in able)]
     return min(able, key=lambda o: (_call_cost(o, tokens), o.profile.resource, o.profile.strength), default=None)
 
 
-def stronger(
-    offers: Sequence[Offer],
-    than: str | Profile | Offer,
-    *,
-    tokens: int = 0,
-    money_left: Decimal | None = None,
-    resource_left: float | None = None,
-) -> Offer | None:
+def stronger(offers: Sequence[Offer], than: Profile, *, tokens: int, money_left: Decimal) -> Offer | None:
     """The next model up from `than` that can take the task, or None."""
-    if isinstance(than, str):
-        current = next((offer.profile for offer in offers if offer.name == than), None)
-    else:
-        current = than.profile if isinstance(than, Offer) else than
-    if current is None:
-        return None
-    above = [o for o in _able(offers, tokens, money_left, resource_left) if o.profile.strength > current.strength]
+    above = [o for o in _able(offers, tokens, money_left) if o.profile.strength > than.strength]
     return min(above, key=lambda offer: (offer.profile.strength, _call_cost(offer, tokens)), default=None)
 
 
-def _able(offers: Sequence[Offer], tokens: int, money: Decimal | None, resource: float | None) -> list[Offer]:
+def _able(offers: Sequence[Offer], tokens: int, money: Decimal, resource: float | None = None) -> list[Offer]:
     return [
         offer
         for offer in offers
         if tokens + min(_REPLY_TOKENS, offer.profile.max_output) <= offer.profile.window
         and offer.price is not None
-        and (money is None or _call_cost(offer, tokens) <= max(money, 0))
+        and _call_cost(offer, tokens) <= max(money, 0)
         and (resource is None or offer.profile.resource <= max(resource, 0))
     ]
 

@@ -13,7 +13,7 @@ def offer(name, strength, price, window=100_000, **traits):
 
 
 OFFERS = [
-    offer("top", 9, 10, vision=True),
+    offer("top", 9, 10),
     offer("unpriced", 7, None),
     offer("mini", 6, 1),
     offer("local", 3, 0, 16_000, local=True, resource=6),
@@ -26,15 +26,11 @@ OFFERS = [
     [
         ({}, "local"),
         ({"difficulty": "easy"}, "tiny"),
-        ({"difficulty": "hard"}, "top"),
-        ({"difficulty": "hard", "money_left": Decimal("0.1")}, "mini"),
-        ({"difficulty": "hard", "money_left": Decimal("0.01")}, "local"),
         ({"tokens": 20_000}, "mini"),
         ({"tokens": 20_000, "money_left": Decimal("0.03")}, "mini"),
         ({"tokens": 20_000, "money_left": Decimal(0)}, None),
         ({"resource_left": 2}, "mini"),
         ({"resource_left": 2, "money_left": Decimal(0)}, "tiny"),
-        ({"vision": True}, "top"),
     ],
 )
 def test_cheapest_fit(task, name):
@@ -43,7 +39,12 @@ def test_cheapest_fit(task, name):
 
 
 def test_stronger_goes_one_step_up_and_skips_the_unpriced():
-    steps = [stronger(OFFERS, name) for name in ("tiny", "local", "mini", "top", "absent")]
-    assert [step and step.name for step in steps] == ["local", "mini", "top", None, None]
-    assert stronger(OFFERS, OFFERS[4], tokens=50_000).name == "mini"
-    assert stronger(OFFERS, OFFERS[3].profile, money_left=Decimal(0)) is None
+    profiles = {each.name: each.profile for each in OFFERS}
+
+    def above(name, tokens=2000, money=5):
+        chosen = stronger(OFFERS, profiles[name], tokens=tokens, money_left=Decimal(money))
+        return chosen and chosen.name
+
+    assert [above(name) for name in ("tiny", "local", "mini", "top")] == ["local", "mini", "top", None]
+    assert above("tiny", tokens=50_000) == "mini"
+    assert above("local", money=0) is None
