@@ -131,10 +131,10 @@ class Prompt:
         self.app.invalidate()
 
     async def choose(
-        self, options: Sequence[str], hint: str, *, words: dict[str, int] | None = None, takes_text: bool = False
+        self, options: Sequence[str], hint: str, *, words: dict[str, int] | None = None
     ) -> int | str | None:
-        """An option's index, a text if it takes one, or `None` at Escape. No key pressed earlier counts."""
-        return await self._ask(Question(options, hint, words or {}, takes_text or not options, False, open=False))
+        """An option's index, a text if there are no options, or `None` at Escape. No key pressed earlier counts."""
+        return await self._ask(Question(options, hint, words or {}, not options, False, open=False))
 
     async def follow_up(self, hint: str, *, start: str = "", secret: bool = False) -> str | None:
         """The text that a choice just made calls for, or `None` at Escape."""

@@ -70,20 +70,19 @@ class Index:
         self._search = open_search(database)
         self.vectors = Vectors(self._search, embedder, collection, on_notice, on_progress)
 
-    async def put(self, passages: Iterable[Passage], *, embed: bool = True) -> None:
-        """Store passages in place of any with their ids. `embed=False` leaves embedding to `embed` or a search."""
+    async def put(self, passages: Iterable[Passage]) -> None:
+        """Store passages in place of any with their ids."""
         by_project: dict[str | None, list[Passage]] = defaultdict(list)
         for passage in passages:
             by_project[passage.project].append(passage)
         for project, some in by_project.items():
             await self._passages.put(project, await asyncio.to_thread(_with_terms, some))
-            if embed:
-                await self.embed(project=project)
+            await self.embed(project=project)
 
     async def replace_group(
         self, group: str, passages: Iterable[Passage], *, project: str | None = None, embed: bool = True
     ) -> None:
-        """Make these the group's only passages, in one transaction."""
+        """Make these the group's only passages, in one transaction. `embed=False` leaves embedding for later."""
         members = (replace(passage, group=group, project=project) for passage in passages)
         await self._passages.put(project, await asyncio.to_thread(_with_terms, members), replacing=group)
         if embed:

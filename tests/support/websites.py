@@ -37,9 +37,6 @@ class Website:
         self.routes[path] = (body, status, headers)
         return self.url + path
 
-    def hang(self, path):
-        return self.serve(path, lambda handler: self.closed.wait())
-
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
