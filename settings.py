@@ -212,6 +212,8 @@ class Settings(Traits, Tuning, Endpoint, Options):
     """Nobody is waiting, so an unreachable model is tried for longer. `--detach` sets it."""
     user_present: bool = True
     """Whether the agent is told that a person is there to ask. `run` turns it off in a pipe and with `--detach`."""
+    caller: str | None = None
+    """Marks a goal as another agent's, whose words are never remembered as yours. `retinue mcp` sets it."""
     retry_time: float | None = Field(default=None, ge=0)
     """Seconds for which an unreachable model is tried again: 600 by default, six hours when `unattended`."""
 

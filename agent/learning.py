@@ -132,7 +132,8 @@ async def learn_by_model(step: Step, name: str | None, memory: Memory, state: St
     given = [call["args"].get("changes") for call in reply.message.tool_calls if call["name"] == TOOL]
     if reply.fault or not given or not all(isinstance(changes, list) for changes in given):
         raise Skipped("The model's reply could not be read.")
-    grounds = Grounds(said, {entry.id: entry for entry in shown}, verdict["status"] == "achieved")
+    accepted = verdict["status"] == "achieved"
+    grounds = Grounds(said, {entry.id: entry for entry in shown}, accepted, by_user=not step.settings.caller)
     proposed = [each for changes in given for each in changes or ()]
     for each in proposed[:_MAX_CHANGES]:
         await _try(step, memory, each, grounds, actions)

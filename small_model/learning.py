@@ -25,7 +25,8 @@ _ALIKE = 60  # of 100
 
 async def learn_by_rule(step: Step, memory: Memory, state: State) -> None:
     said, verdict = await users_words(step, state), state["verdict"]
-    for entry in (entry for message in said for entry in sure_statements(message)):
+    own = [] if step.settings.caller else said
+    for entry in (entry for message in own for entry in sure_statements(message)):
         with suppress(MemoryRefused):
             if (saved := await memory.add(memory.placed(entry, here=False))).new:
                 await announce(step, Change(saved.entry, saved.replaced))

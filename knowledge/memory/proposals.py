@@ -38,9 +38,12 @@ class Grounds:
     shown: Mapping[str, MemoryEntry]
     """The memories that the model saw, by id. It can touch no others."""
     accepted: bool
+    by_user: bool = True
+    """False where another agent wrote the messages, so that no quote of them counts."""
 
     def hold(self, quote: str) -> bool:
-        return len(words(quote)) >= _MIN_QUOTE_WORDS and any(is_part_of(quote, message) for message in self.said)
+        is_long_enough = len(words(quote)) >= _MIN_QUOTE_WORDS
+        return self.by_user and is_long_enough and any(is_part_of(quote, message) for message in self.said)
 
 
 @dataclass(frozen=True)

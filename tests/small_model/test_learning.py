@@ -35,3 +35,10 @@ async def test_a_small_model_is_not_asked_and_a_fix_has_no_polls(run, server, wo
     assert "- From now on, use metric units." in server.requests[-1].text
     assert "Fix: touch licence.key" in server.requests[-1].last and "output" not in server.requests[-1].last
     assert server.learning == []
+
+
+async def test_another_agents_sure_phrase_is_not_kept_as_the_users(run, server):
+    server.script = in_turn(respond())
+    await run("From now on, use metric units. Build the firmware", checks=["true"], caller="agent", **SMALL_UTILITY)
+    await run("Ship a release", thread="later")
+    assert "metric units" not in server.requests[-1].text
