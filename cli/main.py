@@ -31,6 +31,7 @@ COMMANDS = {
     "doctor": "Check the model, the sandbox and the stored data.",
     "ui": "Open the web page.",
     "acp": "Serve an editor, over the Agent Client Protocol.",
+    "mcp": "Serve another agent, over the Model Context Protocol.",
     "studio": "Serve the graph for LangGraph Studio.",
     "serve": "Serve a team, on PostgreSQL and Redis.",
     "eval": "Run a file of tasks with checks, and report the figures.",

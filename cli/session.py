@@ -14,12 +14,11 @@ import click
 from ..checkpoints.sqlite import SqliteDatabase
 from ..checkpoints.threads import Threads
 from ..config.loading import load_settings, locate_home
-from ..config.thread_settings import kept, resumed
 from ..errors import RetinueError, UsageError
 from ..graph.run_wrapper import check_goal
 from ..results import Result
 from ..threads.actions import threads_in
-from ..threads.background import detach
+from ..threads.background import detach, not_passed_on
 from ..threads.conversation import Conversation
 from ..threads.recovery import announce_unopened, recover, recovering
 from ..threads.runner import ThreadRunner, new_thread_id, open_thread
@@ -194,10 +193,7 @@ def _at_terminal() -> bool:
 
 
 def _check_detachable(runner: ThreadRunner, given: Mapping[str, Any]) -> None:
-    """The background process has only what is stored with the thread, and must not run without the rest."""
-    settings = runner.settings
-    passed = resumed(kept(settings), load_settings(home=settings.home, workspace=settings.workspace))
-    if lost := sorted(given.keys() - passed.keys() - {"home"}):
+    if lost := not_passed_on(runner.settings, given):
         raise UsageError(f"--detach cannot pass on `{lost[0]}`; set it in the environment or with `retinue config`.")
 
 

@@ -5,8 +5,12 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
+from ..config.loading import load_settings
+from ..config.thread_settings import kept, resumed
 from ..errors import UsageError
 from ..settings import Settings
 from . import watchdog
@@ -27,6 +31,12 @@ async def detach(runner: ThreadRunner) -> None:
     if child.poll() is not None and (await runner.stored()).updated == before:
         raise UsageError(f"The background run could not start; {settings.home / 'detached.log'} says why.")
     threading.Thread(target=child.wait, daemon=True).start()  # or a server would gather zombies
+
+
+def not_passed_on(settings: Settings, given: Mapping[str, Any]) -> list[str]:
+    """The `given` settings that a background process would lack, since it has only what is stored with the thread."""
+    passed = resumed(kept(settings), load_settings(home=settings.home, workspace=settings.workspace))
+    return sorted(given.keys() - passed.keys() - {"home"})
 
 
 def _spawn(thread: str, settings: Settings) -> "subprocess.Popen[bytes]":

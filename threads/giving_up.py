@@ -30,15 +30,14 @@ async def give_up(threads: Threads, thread: Thread, settings: Settings) -> None:
         changes = Changes(threads.database, settings, thread.id, user=thread.owner)
         await changes.mark()  # its commands kept the record open, and may have written since the pause
         log, key = EventLog(threads.database, thread.id), f"given-up:{thread.message}"
-        events = _of_latest_goal(await log.after(), thread)
+        events = of_latest_goal(await log.after(), thread)
         if not events:  # it paused before it was announced, and would otherwise vanish from the thread
             persona, model = thread.settings.get("persona", ""), thread.settings.get("model", "")
             await log.append(Event("goal", ROOT, {"text": thread.goal, "model": model, "persona": persona}, key))
         for message in await Inbox(threads.database, thread.id).after(0):  # those that no agent read stay on record too
             await log.append(Event("message", ROOT, {"text": message.text}, f"letter:{message.number}"))
         # A run that was killed left no result.
-        usage = next((Usage(**each.data["usage"]) for each in reversed(events) if each.kind == "reply"), Usage())
-        paused = thread.result or Result(thread_id=thread.id, status="paused", usage=usage)
+        paused = thread.result or Result(thread_id=thread.id, status="paused", usage=usage_so_far(events))
         result = paused.model_copy(update={"status": "failed", "reason": REASON, "pending": [], "services": services})
         if events:
             result.files_changed = [change.path for change in await changes.changed(events[0].key)]
@@ -47,7 +46,11 @@ async def give_up(threads: Threads, thread: Thread, settings: Settings) -> None:
         await threads.set_result(thread.id, result)
 
 
-def _of_latest_goal(events: list[Event], thread: Thread) -> list[Event]:
+def usage_so_far(events: list[Event]) -> Usage:
+    return next((Usage(**each.data["usage"]) for each in reversed(events) if each.kind == "reply"), Usage())
+
+
+def of_latest_goal(events: list[Event], thread: Thread) -> list[Event]:
     """The events since the thread's goal was announced, which are none if it never was."""
     for index, event in reversed(list(enumerate(events))):
         if event.kind == "end" and event.data["status"] != "paused":

@@ -1,0 +1,1 @@
+"""Serves Retinue to another agent, over the Model Context Protocol."""
