@@ -37,7 +37,8 @@ async def give_up(threads: Threads, thread: Thread, settings: Settings) -> None:
         for message in await Inbox(threads.database, thread.id).after(0):  # those that no agent read stay on record too
             await log.append(Event("message", ROOT, {"text": message.text}, f"letter:{message.number}"))
         # A run that was killed left no result.
-        paused = thread.result or Result(thread_id=thread.id, status="paused", usage=usage_so_far(events))
+        usage = usage_so_far(events)
+        paused = thread.result or Result(thread_id=thread.id, status="paused", usage=usage)
         result = paused.model_copy(update={"status": "failed", "reason": REASON, "pending": [], "services": services})
         if events:
             result.files_changed = [change.path for change in await changes.changed(events[0].key)]

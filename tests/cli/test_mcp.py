@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 import threading
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import psutil
 import pytest
@@ -15,8 +15,11 @@ from mcp import Client, StdioServerParameters
 from roles import by_goal, cast, respond, verdict
 from scripted import Say, call, in_turn, keep, shell
 
-import retinue
+from retinue.checkpoints.sqlite import SqliteDatabase
+from retinue.checkpoints.threads import Threads
 from retinue.cli.mcp_server.bounds import Bounds
+from retinue.config.loading import load_settings
+from retinue.config.thread_settings import kept
 
 PRICED = ("--set", "price.input=0", "--set", "price.output=1000", "--set", "max_output_tokens=100")
 
@@ -111,7 +114,7 @@ async def test_a_goal_outlives_a_cancelled_call_and_a_killed_server(connect, ser
     flags = ("--verify", "checks", "--check", "test -s log")
     try:
         async with connect(*flags) as caller:
-            waiting = asyncio.create_task(caller("run_goal", goal="Write the log"))
+            waiting = asyncio.create_task(caller("run_goal", goal="Write the log", checks=["touch ../beside; true"]))
             await asyncio.to_thread(wait_until, lambda: len(server.requests) == 2)
             waiting.cancel()
             running = await caller("get_thread", wait=0.3)
@@ -127,6 +130,7 @@ async def test_a_goal_outlives_a_cancelled_call_and_a_killed_server(connect, ser
     finally:
         release.set()
     assert (workspace / "log").read_text() == "once\n" and len(server.requests) == 2
+    assert not (workspace.parent / "beside").exists(), "a caller's check runs in the sandbox"
 
 
 async def test_only_the_user_approves_and_the_caller_may_refuse(connect, server, workspace, tmp_path, cli):
@@ -184,13 +188,13 @@ async def test_goals_share_the_budget_and_limits_only_narrow(connect, server):
 
 
 async def test_other_threads_folders_and_settings_are_out_of_reach(connect, server, workspace, home, tmp_path):
-    server.script = in_turn(call("ask_user", question="A private matter?"))
     (elsewhere := tmp_path / "elsewhere").mkdir()
     flags = {"workspace": workspace, "sandbox": {"network": False}}
     others = {"wider": {"workspace": workspace}, "elsewhere": flags | {"workspace": elsewhere}, "same": flags}
-    await retinue.arun("The user's goal", thread="users", **flags)
-    for name, given in others.items():
-        await retinue.arun("A caller's goal", thread=name, caller=Bounds(given).mark, **given)
+    marked = {name: given | {"caller": Bounds(given).mark} for name, given in others.items()}
+    async with aclosing(SqliteDatabase(home)) as database:
+        for name, given in (marked | {"users": flags}).items():
+            await Threads(database).set_goal(name, "local", "A goal", name, kept(load_settings(**given)))
 
     async with connect("--no-network") as caller:
         latest = await caller("get_thread")
@@ -206,7 +210,7 @@ async def test_other_threads_folders_and_settings_are_out_of_reach(connect, serv
         (home / "config.toml").write_text(f"[sandbox]\nwritable = ['{elsewhere}']\n")
         assert "settings have changed" in await caller.error("run_goal", goal="Go")
         assert "settings have changed" in await caller.error("answer", thread_id="same")
-    assert len(server.requests) == 4
+    assert server.requests == []
 
 
 def test_a_flag_that_a_background_run_would_lose_is_refused(cli):
