@@ -26,7 +26,7 @@ _SETTINGS = [
     click.option("--max-time", type=float, metavar="S", help="Seconds of work for the goal."),
     click.option("--budget", metavar="USD", help="Money for the goal, over all agents. Default: 5."),
     click.option("--context-window", type=int, metavar="N", help="The model's window, in tokens."),
-    click.option("--persona", metavar="NAME", help="Fix one persona. Default: whichever fits each step."),
+    click.option("--persona", metavar="NAME", help="Fix one persona. Default: the model chooses."),
     click.option("--project", metavar="NAME", help="Keep this work's memories apart under a name."),
     click.option("--memory/--no-memory", default=None, help="Recall and write long-term memory. Default: on."),
     click.option("--plan", is_flag=True, default=None, help="Change nothing until you approve the plan."),

@@ -49,6 +49,8 @@ async def schedule(
     """Run a goal later or again and again (daily, every morning, a reminder, cron), if the user approves.
     Adding under an existing name changes that schedule, and keeps what you leave out."""
     schedules = Schedules(context.database, context.user)
+    if context.settings.caller and (action != "add" or await schedules.find(name)):
+        raise ToolError("This goal came from another agent, so it can only propose a schedule under a new name.")
     try:
         if action == "list":
             return _listing(await schedules.all())

@@ -66,3 +66,14 @@ async def test_wrong_arguments_go_back_to_the_model_and_ask_the_user_nothing(run
         server.requests[-1].results, ("not a cron line", "name is", "monthly budget"), strict=True
     ):
         assert cause in result
+
+
+async def test_another_agents_goal_cannot_read_or_remove_the_users_schedules(run, server, schedules):
+    server.script = cast([ADD, respond()])
+    await answered(await run("Every morning, check."))
+    server.script = cast(
+        [call("schedule", action="list"), call("schedule", action="remove", name="dashboard"), respond()]
+    )
+    await run("Tidy up.", thread="u", caller="a client", yes=True)
+    assert ["from another agent" in result for result in server.requests[-1].results] == [True, True]
+    assert len(await schedules.all()) == 1
