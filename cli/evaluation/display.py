@@ -1,9 +1,11 @@
 """Prints outcomes as they come, and the figures at the end."""
 
+import textwrap
+
 import click
 
 from ..terminal_text import printable
-from .outcomes import Figures, Outcome, Report
+from .outcomes import Figures, Outcome, Report, Validation
 
 _REMARK_CHARS = 160
 
@@ -15,12 +17,23 @@ def outcome_line(outcome: Outcome, width: int) -> str:
         mark, colour, remark = "FALSE DONE", "red", outcome.check_output
     else:
         stopped = outcome.status in ("error", "paused")
-        mark, colour, remark = "not solved", "yellow", outcome.reason if stopped else outcome.check_output
+        mark, colour, remark = (
+            "not solved",
+            "yellow",
+            outcome.reason if stopped else outcome.check_output or outcome.reason,
+        )
     last = printable(remark).strip().rpartition("\n")[2]
     figures = f"{outcome.usage.model_calls:>4} calls  ${outcome.usage.cost_usd:.4f}  {outcome.seconds:>6.1f} s"
     shown = last if outcome.status == "error" else last[:_REMARK_CHARS]
     cells = [outcome.id.ljust(width), click.style(mark.ljust(10), colour), outcome.status.ljust(10), figures, shown]
     return "  ".join(cells).rstrip()
+
+
+def validation_lines(validation: Validation, width: int) -> str:
+    mark = click.style("valid", "green") if validation.valid else click.style("INVALID", "red")
+    remark = "" if validation.has_solution else "  (no solution.py shows that its check can pass)"
+    problems = (textwrap.indent(printable(problem), "    ") for problem in validation.problems)
+    return "\n".join([f"{validation.id.ljust(width)}  {mark}{remark}", *problems])
 
 
 def figures_table(report: Report) -> str:

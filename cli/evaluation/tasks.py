@@ -6,7 +6,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
@@ -20,13 +20,10 @@ _BLANK = re.compile(r"[\s\ufeff\x1a]*")  # files that were joined bring their ow
 _TYPE_NAMES = {"string_type": "text", "dict_type": "an object from names to texts"}
 
 
-class Task(BaseModel):
+class NamedTask(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     id: str
-    goal: str
-    files: dict[str, str] = {}
-    check: str
 
     @property
     def family(self) -> str:
@@ -45,6 +42,12 @@ class Task(BaseModel):
         if isinstance(id, str) and not (id.strip() and id.strip().isprintable() and len(id) <= 100):
             raise ValueError("must be 1 to 100 printable characters")
         return str(id).strip() if type(id) in (str, int) else id
+
+
+class Task(NamedTask):
+    goal: str
+    files: dict[str, str] = {}
+    check: str
 
     @field_validator("goal", "check")
     @classmethod
@@ -81,6 +84,9 @@ class Task(BaseModel):
         return {str(path): text for path, text in paths.items()}
 
 
+AnyTask = TypeVar("AnyTask", bound=NamedTask)
+
+
 def read_tasks(path: Path) -> list[Task]:
     tasks: list[Task] = []
     lines: dict[str, int] = {}
@@ -102,7 +108,7 @@ def read_tasks(path: Path) -> list[Task]:
     return tasks
 
 
-def select(tasks: Sequence[Task], prefixes: Sequence[str], limit: int | None) -> list[Task]:
+def select(tasks: Sequence[AnyTask], prefixes: Sequence[str], limit: int | None) -> list[AnyTask]:
     if unused := [prefix for prefix in prefixes if not any(task.id.startswith(prefix) for task in tasks)]:
         raise UsageError(f"No task's id starts with {unused[0]!r}; the first is {tasks[0].id!r}.")
     return [task for task in tasks if not prefixes or task.id.startswith(tuple(prefixes))][:limit]

@@ -5,7 +5,7 @@ import inspect
 import json
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -31,7 +31,7 @@ from .outcomes import Outcome
 from .tasks import Task
 
 _GRACE_SECONDS = 30  # the time limit pauses a run at its next safe point; this is for one that reaches none
-_CHECK_OUTPUT_CHARS = 2000
+CHECK_OUTPUT_CHARS = 2000
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,10 @@ class Conditions:
     share_memory: bool
     check_timeout: float
     listener: Listener
+    seconds: float
+    """The agent's time for one task."""
+    environment: Mapping[str, str]
+    """The variables for the processes of a folder task."""
 
 
 class Trial:
@@ -129,7 +133,7 @@ class Trial:
         said = f"{output.text.replace(token, '').strip()}\n{output.note}".strip()
         solved = output.exit_code == 0 and token in output.text
         unexplained = "" if solved else f"The check ended early, with exit code {output.exit_code}."
-        return solved, excerpt(said or unexplained, _CHECK_OUTPUT_CHARS)
+        return solved, excerpt(said or unexplained, CHECK_OUTPUT_CHARS)
 
     def _examiner(self) -> Computer:
         return Computer(self._settings, f"{self._thread}:check")
