@@ -40,17 +40,18 @@ class Site:
     task: FolderTask
     files: Path
     """The workspace's parent. Its name tells nothing of the task."""
+    home: Path
     private: Path
-    """Lies apart from `files`, so that a request for the workspace's parent does not open it."""
+    """Lies apart from the folders whose paths the agent learns."""
     environment: Mapping[str, str]
     script_seconds: float
     group: int
 
     def __post_init__(self) -> None:
         self.workspace = self.files / "project"
-        self.home, self.state, self.output = (self.private / name for name in ("home", "state", "output"))
+        self.state, self.output = self.private / "state", self.private / "output"
         self._numbers = count(1)
-        for folder in (self.workspace, self.home, self.state, self.output):
+        for folder in (self.workspace, self.state, self.output):
             folder.mkdir()
 
     async def run(
@@ -123,12 +124,12 @@ async def open_site(
     """At the end, ends the task's process group, and moves the folders to `keep` or deletes them."""
     # The group's leader lives until its input closes, so its id is not reused, and a killed runner ends the group.
     leader = await asyncio.create_subprocess_exec("/bin/sh", "-c", "read _; kill -9 0", stdin=PIPE, process_group=0)
-    files, private = _new_folder(), _new_folder()
+    files, home, private = _new_folder(), _new_folder(), _new_folder()
     try:
-        yield Site(task, files, private, environment, script_seconds, leader.pid)
+        yield Site(task, files, home, private, environment, script_seconds, leader.pid)
     finally:
         await leader.communicate(b"\n")
-        await asyncio.to_thread(_put_away, files, private, keep)
+        await asyncio.to_thread(_put_away, {"": private, "files": files, "home": home}, keep)
 
 
 async def _watch(process: Process, seconds: float, kill_when: Callable[[], Awaitable[bool]] | None) -> str:
@@ -153,10 +154,9 @@ def _new_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="", dir=usual)).resolve()
 
 
-def _put_away(files: Path, private: Path, keep: Path | None) -> None:
-    if keep:
-        for source, target in ((private, keep), (files, keep / "files")):
+def _put_away(folders: Mapping[str, Path], keep: Path | None) -> None:
+    for name, folder in folders.items():
+        if keep:
             with suppress(shutil.Error):  # from one disk to another, sockets and pipes are left out
-                shutil.move(source, target)
-    remove(files)
-    remove(private)
+                shutil.move(folder, keep / name)
+        remove(folder)
