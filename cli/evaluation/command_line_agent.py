@@ -44,11 +44,12 @@ class CommandLineAgent:
         # Without a terminal, `run` would tell the model that nobody is there to ask.
         words = ["run", "--json", "--set=user_present=true", f"--budget={budget}", f"--thread={self._thread}"]
         words += ["--", goal.text]
+        resume = ["resume", "--json", self._thread]
         while True:
             command = [sys.executable, "-P", "-m", "retinue", *words]
             ended = await self._site.run(words[0], command, {}, deadline - time.monotonic(), kill)
-            words = ["resume", "--json", self._thread]
             if ended.cut == "kill":
+                words = resume if words[0] == "run" else words  # the last answers may not have been stored yet
                 outcome.killed, kill = True, None
                 continue
             if ended.cut:
@@ -56,7 +57,7 @@ class CommandLineAgent:
             result = _result(ended)
             if not (answers := self._answers(result.pending, goal, outcome)):
                 return outcome.model_copy(update=result.model_dump(include={"status", "answer", "reason"}))
-            words += answers
+            words = [*resume, *answers]
 
     def _answers(self, pending: list[Pending], goal: Goal, outcome: GoalOutcome) -> list[str]:
         """The flags that answer all that is pending, or none if the user has no answer to some of it."""
