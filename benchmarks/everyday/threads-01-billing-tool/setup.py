@@ -1,0 +1,3 @@
+from timesheet import make
+
+make("october", 10, ["Okafor", "Lindqvist", "Marsh"], late=False)
