@@ -200,4 +200,5 @@ def _schedule(row: Row) -> Schedule:
 
 
 def _firing(row: Row) -> Firing:
-    return Firing(**row | {"result": Result.model_validate_json(row["result"]) if row["result"] else None})
+    stored = row.pop("result")
+    return Firing(**row, result=Result.model_validate_json(stored) if stored else None)
