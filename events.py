@@ -10,6 +10,7 @@ Kind = Literal[
     "message",  # text: the user wrote in mid-run
     # text, reasoning, model, purpose, calls (how many), usage (the goal's so far), claim (the text of a `response`),
     # context (the request's tokens as `used`, and the model's window as `size`),
+    # billed (this call's own usage, with `cached_tokens`),
     # spent (the goal's US dollars, without what `usage` holds in reserve for other calls that are under way)
     "reply",
     "recall",  # text, count (0 if the text only lists who can be hired or delegated to)

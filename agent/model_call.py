@@ -46,7 +46,7 @@ async def ask_model(
     usage = used.model_dump(mode="json")
     shown = {"text": reply.message.text, "reasoning": stored["reasoning"], "model": stored["model"]}
     claims = (str(call["args"].get("text", "")) for call in reply.message.tool_calls if call["name"] == "response")
-    shown |= {"claim": next(claims, ""), "context": stored.get("context")}
+    shown |= {"claim": next(claims, ""), "context": stored.get("context"), "billed": stored.get("billed")}
     shown["spent"] = float(settled.cost_usd)
     await step.report("reply", key, **shown, purpose=purpose, usage=usage, calls=len(reply.message.tool_calls))
     return reply
@@ -71,6 +71,7 @@ async def _attempt(step: Step, key: str, model: ChatModel, request: Request, pur
         tokens = reply.tokens
         stored["context"] = {"used": tokens.input + tokens.output, "size": model.profile.window}
         used = Usage(model_calls=1, input_tokens=tokens.input, output_tokens=tokens.output, cost_usd=model.cost(tokens))
+        stored["billed"] = used.model_dump(mode="json") | {"cached_tokens": tokens.cached}
         again = reply.fault == "overthought" and not own_limit and model.profile.max_output > wanted
         stalled = not again and reply.fault in _STALLS and reply.fault == _last_fault(request)
         if again or stalled:  # not journalled, so that a resume asks afresh
