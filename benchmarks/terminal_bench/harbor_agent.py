@@ -47,6 +47,7 @@ _NO_WEB = {
 }
 _SHELLS_OWN = {"_", "PWD", "OLDPWD", "SHLVL", "TERM"}
 _NOBODY = "Nobody is there to answer. Choose the likeliest reading, and say what you assumed."
+_FROM_ROOT = "(The task's current folder is /, not your workspace. Its relative paths start there.)"
 _SECONDS_TO_PAUSE = 10
 
 
@@ -97,8 +98,13 @@ class Retinue(BaseInstalledAgent):
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         """Runs as the task's user, which is root unless the task names another."""
         thread, goal = f"harbor-{uuid.uuid4().hex[:8]}", f"{_DATA}/goal.md"
-        await self._upload_config_text(environment, content=instruction, remote_path=goal, filename="goal.md")
         variables = await self._variables(environment)
+        if (await self.exec_as_agent(environment, "pwd")).stdout.split()[-1] == "/":
+            # Retinue tracks its workspace and the verifier copies it, which cannot be done for a whole system.
+            variables["RETINUE_WORKSPACE"] = workspace = f"{_DATA}/work"
+            await self.exec_as_agent(environment, f"mkdir -p {workspace}")
+            instruction += f"\n\n{_FROM_ROOT}"
+        await self._upload_config_text(environment, content=instruction, remote_path=goal, filename="goal.md")
         try:
             result = await self._work(environment, ["run", "--thread", thread, "--file", goal], variables)
             while answers := _answers(result["pending"]):

@@ -23,10 +23,10 @@ AWKWARD = """-Write "it's" $(touch /app/ran) `touch /app/ran` {{ 1 + 1 }} <b> \\
 SERVICE = "mkfifo /app/service; while :; do echo alive >/app/service; done &"
 ASK_SERVICE = "timeout 5 head -n 1 /app/service | grep -q alive"
 MODELS = ["anthropic/claude-x", "gemini/gemini-x", "openrouter/qwen/qwen3", "cerebras/llama"]
-# The instruction, and the task's own test.
+# The instruction, the task's own test, and its folder if that is not /app.
 TASKS = {
     "solved": (AWKWARD, f'[ "$(cat /srv/notes /app/who)" = "noted0 kept" ] && [ ! -e /app/ran ] && {ASK_SERVICE}'),
-    "failed": ("Do the impossible.", "false"),
+    "failed": ("Do the impossible.", "false", "/"),
     "late": ("Take your time.", f"{ASK_SERVICE} && [ -s /app/pid ] && [ ! -e /proc/$(cat /app/pid) ]"),
     "refused": ("Use a wrong key.", "false"),
 }
@@ -58,10 +58,10 @@ def script(folder, released):
     return reply
 
 
-def write_task(folder, instruction, test):
+def write_task(folder, instruction, test, workdir="/app"):
     for name, text in {
         "instruction.md": instruction,
-        "task.toml": "[agent]\ntimeout_sec = 600\n",
+        "task.toml": f'[agent]\ntimeout_sec = 600\n[environment]\nworkdir = "{workdir}"\n',
         "environment/Dockerfile": "FROM scratch\n",
         "tests/test.sh": f"#!/bin/bash\nif {test}; then echo 1; else echo 0; fi >/logs/verifier/reward.txt\n",
     }.items():
@@ -171,6 +171,12 @@ def test_tokens_and_cost_are_those_that_the_server_billed(job):
 
 def test_a_failed_goal_is_no_error_of_the_harness(job):
     assert (job.failed.error, job.failed.reward, job.failed.context["metadata"]["status"]) == (None, 0, "failed")
+
+
+def test_the_whole_system_is_never_the_workspace(job):
+    record = json.loads((job.folder / "failed/logs/agent/thread.json").read_text())
+    assert record["workspace"] == "/installed-agent/retinue-data/work"
+    assert "current folder is /," in job.failed.trajectory["steps"][0]["message"]
 
 
 def test_a_time_out_stops_retinue_but_not_its_service(job):

@@ -67,7 +67,8 @@ class StandIn(BaseEnvironment):
         image |= {"UV_CACHE_DIR": self.cache, "UV_LINK_MODE": "symlink", "UV_PYTHON_DOWNLOADS": "never"}
         image |= {"UV_PYTHON_SEARCH_PATH": f"{sys.base_prefix}/bin"}
         image |= {name: os.environ[name] for name in FOR_DOWNLOADS if name in os.environ}
-        walls = ["--bind", self.root, "/", "--dev", "/dev", "--bind", "/proc", "/proc", "--chdir", cwd or "/app"]
+        walls = ["--bind", self.root, "/", "--dev", "/dev", "--bind", "/proc", "/proc"]
+        walls += ["--chdir", cwd or self.task_env_config.workdir]
         walls += [part for path in SYSTEM for part in ("--ro-bind-try", path, path)]
         walls += ["--bind", self.shared, "/installed-agent", "--bind", self.cache, self.cache]
         walls += ["--unshare-user", "--uid", "0", "--gid", "0"] if os.geteuid() else []
