@@ -11,7 +11,9 @@ async def firing_briefing(step: Step, *, for_verifier: bool = False) -> str:
     """Empty for any other goal. The last answer is a model's text, so it stays apart from the user's words."""
     schedules = Schedules(step.services.database, step.run.user)
     firing = await schedules.firing_of(step.run.thread) if step.is_root else None
-    if not (firing and firing.status in (*UNDER_WAY, "paused") and (schedule := await schedules.find(firing.schedule))):
+    if not firing or firing.followed_up or firing.status not in (*UNDER_WAY, "paused"):
+        return ""
+    if not (schedule := await schedules.find(firing.schedule)):
         return ""
     last = await schedules.last_success(firing)
     return step.render(

@@ -43,9 +43,9 @@ class Supervision:
             self._require(await self._wait("approval", id, action))
             await self.step.services.journal.finish(keys.approved(action=action), True)
 
-    async def confirm(self, action: str) -> None:
-        """Ask every time, whatever `--yes` says. The words may change during the wait, so the id omits them."""
-        self._require(await self._wait("approval", short_id(self.key, "confirm"), action))
+    async def confirm(self, action: str, terms: str) -> None:
+        """Ask every time, whatever `--yes` says, and ask again if `terms` changed during the wait."""
+        self._require(await self._wait("approval", short_id(self.key, "confirm", terms), action))
 
     async def approved(self, action: str) -> bool:
         return self.step.settings.yes or bool(await self.step.services.journal.outcome(keys.approved(action=action)))

@@ -17,7 +17,10 @@ SUCCEEDED = ("achieved", "answered", "unverified")
 CLOCK_CORRECTION = 86_400
 """A clock that goes back by more seconds than this was wrong, so the next time is worked out again."""
 
-_FIRINGS = "SELECT f.*, t.result FROM firings f LEFT JOIN threads t ON t.id = f.thread_id AND t.owner = f.owner"
+_FIRINGS = (
+    "SELECT f.*, t.result AS latest_result FROM firings f "
+    "LEFT JOIN threads t ON t.id = f.thread_id AND t.owner = f.owner"
+)
 _OURS = "f.owner = ? AND f.schedule = ?"
 
 
@@ -51,7 +54,9 @@ class Firing:
     """What the scheduler has to say of it, such as why it could not start."""
     restarts: int
     result: Result | None
-    """Its thread's, unless that was deleted."""
+    """None while it runs, and once its thread is deleted."""
+    followed_up: bool
+    """Whether its thread has taken another goal, which is no part of the firing."""
 
 
 class AllSchedules(Table):
@@ -130,7 +135,7 @@ class Schedules(Table):
             return False
         return bool(
             sql.execute(
-                "INSERT INTO firings VALUES (?, ?, ?, ?, ?, ?, 'starting', ?, 0) ON CONFLICT DO NOTHING",
+                "INSERT INTO firings VALUES (?, ?, ?, ?, ?, ?, 'starting', ?, 0, NULL, NULL) ON CONFLICT DO NOTHING",
                 *(self.owner, schedule.name, self._last_number(sql, schedule.name) + 1, thread),
                 *(None if by_hand else schedule.due, now, note),
             )
@@ -169,7 +174,8 @@ class Schedules(Table):
         """US dollars by thread, of the firings that started at `since` or later."""
         rows = sql.rows(
             "SELECT f.thread_id, SUM(l.nanodollars) AS spent FROM firings f JOIN ledger l "
-            f"ON l.owner = f.owner AND l.thread_id = f.thread_id WHERE {_OURS} AND f.started >= ? GROUP BY f.thread_id",
+            f"ON l.owner = f.owner AND l.thread_id = f.thread_id WHERE {_OURS} AND f.started >= ? "
+            "AND l.id <= COALESCE(f.last_expense, l.id) GROUP BY f.thread_id",
             *(self.owner, name, since),
         )
         return {row["thread_id"]: Decimal(int(row["spent"])) / 10**9 for row in rows}
@@ -200,5 +206,6 @@ def _schedule(row: Row) -> Schedule:
 
 
 def _firing(row: Row) -> Firing:
-    stored = row.pop("result")
-    return Firing(**row, result=Result.model_validate_json(stored) if stored else None)
+    own, latest, followed_up = row.pop("result"), row.pop("latest_result"), row.pop("last_expense") is not None
+    stored = own if followed_up else latest
+    return Firing(**row, result=Result.model_validate_json(stored) if stored else None, followed_up=followed_up)

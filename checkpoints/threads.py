@@ -56,6 +56,12 @@ class Threads(Table):
     def set_goal(self, sql: Sql, thread: str, owner: str, goal: str, message: str, settings: dict[str, Any]) -> None:
         """Create the thread, or give it its next goal."""
         now, title = time.time(), _title(goal)
+        sql.execute(
+            "UPDATE firings SET result = (SELECT result FROM threads WHERE id = thread_id), "
+            "last_expense = (SELECT COALESCE(MAX(id), 0) FROM ledger) WHERE last_expense IS NULL AND owner = ? "
+            "AND thread_id IN (SELECT id FROM threads WHERE id = ? AND result IS NOT NULL)",
+            *(owner, thread),
+        )
         changed = sql.execute(
             "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "settings = excluded.settings, goal = excluded.goal, message = excluded.message, result = NULL, "
@@ -142,6 +148,7 @@ class Threads(Table):
     def delete(self, sql: Sql, thread: str) -> None:
         for table in sql.rows(_TABLES_WITH[sql.dialect], "thread"):
             sql.execute(f'DELETE FROM "{table["name"]}" WHERE thread = ?', thread)
+        sql.execute("UPDATE firings SET result = NULL WHERE thread_id = ?", thread)
         sql.execute("DELETE FROM threads WHERE id = ?", thread)
 
 

@@ -112,7 +112,8 @@ def _cron(text: str, zone: str, now: float) -> Timetable:
 def _interval(text: str) -> int:
     words, lengths = text.strip().lower(), {name[0]: seconds for name, seconds in _UNITS.items()}
     seconds = sum(int(number) * lengths[unit[0]] for number, unit in _AMOUNT.findall(words))
-    if _AMOUNT.sub("", words) or not 0 < seconds <= _LONGEST_INTERVAL:
+    may_be_months = re.search(r"\d *M\b", text)
+    if may_be_months or _AMOUNT.sub("", words) or not 0 < seconds <= _LONGEST_INTERVAL:
         raise UsageError(f"{text[:80]!r} is not an interval of up to a year; give one such as 30m, 1h30m or 2d.")
     return seconds
 

@@ -26,15 +26,21 @@ def command(
     \b
     Exit status: 0 achieved or answered, 1 failed, 2 wrong usage or settings, 3 unverified, 4 paused.
     """
-    if (goal is None) == (file is None):
-        raise UsageError('Give one goal: `retinue run "GOAL"`, or `--file FILE`.')
-    text = _read(file or sys.stdin.buffer) if file or goal == "-" else str(goal)
-    if not text.strip():
-        raise UsageError("The goal is empty; say what you want done.")
+    text = read_goal(goal, file)
     with lean_imports():
         from .session import run_goal
 
     sys.exit(run_goal(text, thread, settings, output))
+
+
+def read_goal(goal: str | None, file: BinaryIO | None) -> str:
+    """The goal from the argument, the file or standard input."""
+    if (goal is None) == (file is None):
+        raise UsageError('Give one goal: "GOAL", or `--file FILE`.')
+    text = _read(file or sys.stdin.buffer) if file or goal == "-" else str(goal)
+    if not text.strip():
+        raise UsageError("The goal is empty; say what you want done.")
+    return text
 
 
 def _read(source: BinaryIO) -> str:

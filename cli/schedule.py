@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -12,6 +12,7 @@ from ..errors import UsageError
 from .asynchronous import asynchronous
 from .listing import json_flag, listing_group
 from .options import settings_flags
+from .run import read_goal
 from .store import open_threads
 from .terminal_text import printable, warn
 
@@ -29,7 +30,8 @@ _TIMER_KIND = click.option(
 
 @command.command()
 @click.argument("name")
-@click.argument("goal")
+@click.argument("goal", required=False)
+@click.option("--file", "-f", type=click.File("rb"), help="Read the goal from a file.")
 @click.option("--cron", metavar="LINE", help='A cron line, such as "0 8 * * 1-5".')
 @click.option("--every", metavar="INTERVAL", help="An interval, such as 30m, 6h or 2d.")
 @click.option("--at", metavar="TIME", help='One time, such as "2030-01-31 09:00".')
@@ -41,7 +43,8 @@ _TIMER_KIND = click.option(
 @asynchronous
 async def add(
     name: str,
-    goal: str,
+    goal: str | None,
+    file: BinaryIO | None,
     monthly_budget: str | None,
     replace: bool,
     settings: dict[str, Any],
@@ -50,15 +53,16 @@ async def add(
 ) -> None:
     """Run GOAL at set times, and print the next three. The flags of `run` apply to each run."""
     from ..checkpoints.timetable import read_timetable
+    from ..threads.background import not_passed_on
     from ..threads.runner import new_thread_id, open_thread
     from ..tools.scheduling import draft
     from .schedule_display import warnings
 
-    timetable = read_timetable(now := time.time(), **times)
+    goal, timetable = read_goal(goal, file), read_timetable(now := time.time(), **times)
     async with open_thread(new_thread_id(), settings, resuming=False) as runner, _open() as schedules:
         await runner.services.check(runner.settings)
         schedule = await draft(schedules, name, goal, timetable, runner.settings, settings, monthly_budget)
-        if lost := sorted(settings.keys() - schedule.settings.keys()):
+        if lost := not_passed_on(runner.settings, settings) or sorted(settings.keys() - schedule.settings.keys()):
             raise UsageError(f"A schedule cannot keep `{lost[0]}`; set it with `retinue config set`.")
         if not replace and await schedules.find(name):
             raise UsageError(f"There is already a schedule {name!r}; give --replace, or choose another name.")
@@ -167,7 +171,8 @@ async def serve(once: bool) -> None:
 
 @command.command()
 @_TIMER_KIND
-def install(kind: str | None) -> None:
+@asynchronous
+async def install(kind: str | None) -> None:
     """Have the system's own timer fire schedules, so that nothing needs to stay open."""
     from ..checkpoints.scheduler_marks import timer_mark
     from ..config.loading import load_settings
@@ -178,7 +183,9 @@ def install(kind: str | None) -> None:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     click.echo(f"Schedules are now looked at every minute, by {system_timer(settings.home, kind).install()}.")
     timer_mark(settings.home).touch()
-    for warning in unsaved_variables(settings):
+    async with _open() as schedules:
+        secrets = [name for each in await schedules.all() for name in each.settings.get("secrets", ())]
+    for warning in unsaved_variables(settings, *secrets):
         warn(warning)
 
 

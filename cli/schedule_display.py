@@ -18,7 +18,8 @@ from ..web.notifications import address_problems
 
 
 def overview(record: dict[str, Any]) -> str:
-    state = "paused" if record["paused"] else f"next {record['next'][0]}" if record["next"] else "no more runs"
+    waiting = f"next {record['next'][0]}" if record["next"] else "due now" if record["due"] else "no more runs"
+    state = "paused" if record["paused"] else waiting
     last = f"; last run {record['firings'][0]['status']}" if record["firings"] else ""
     return f"{record['name']}: {record['when']}; {state}{last}\n  {shorten(record['goal'], 110, placeholder='…')}"
 
@@ -32,7 +33,8 @@ def details(schedule: Schedule, record: dict[str, Any]) -> Iterator[str]:
         yield f"Spent this month: {record['spent_this_month']:.2f} USD."
     for each in record["firings"]:
         started = schedule.timetable.time_in_words(datetime.fromisoformat(each["started"]).timestamp())
-        thread = "" if each["status"] == "skipped" else f", {each['cost_usd']:.4f} USD, thread {each['thread_id']}"
+        ran = each["status"] != "skipped" or each["cost_usd"]
+        thread = f", {each['cost_usd']:.4f} USD, thread {each['thread_id']}" if ran else ""
         yield f"\n{started}: {each['status']}{thread}"
         reason = "" if each["status"] in ("achieved", "answered") else each["reason"]
         for text in dict.fromkeys(filter(None, [each["note"], reason, each["answer"], *each["undelivered"]])):
@@ -49,9 +51,9 @@ def warnings(settings: Settings) -> Iterator[str]:
     yield from address_problems(settings)
 
 
-def unsaved_variables(settings: Settings) -> Iterator[str]:
+def unsaved_variables(settings: Settings, *secrets: str) -> Iterator[str]:
     """The system's timer starts with none of this shell's variables."""
-    needed = {*model_keys(settings).values(), *settings.secrets, "OPENAI_BASE_URL", "OPENAI_API_KEY"}
+    needed = {*model_keys(settings).values(), *settings.secrets, *secrets, "OPENAI_BASE_URL", "OPENAI_API_KEY"}
     needed |= {name for name in os.environ if name.startswith("RETINUE_")} - {"RETINUE_HOME"}
     if names := sorted(needed & os.environ.keys() - dotenv_values(settings.home / ".env").keys()):
         yield f"The timer does not see this shell's {', '.join(names)}; put what runs need in {settings.home / '.env'}."

@@ -36,7 +36,10 @@ async def detach(runner: ThreadRunner) -> None:
 def not_passed_on(settings: Settings, given: Mapping[str, Any]) -> list[str]:
     """The `given` settings that a background process would lack, since it has only what is stored with the thread."""
     passed = resumed(kept(settings), load_settings(home=settings.home, workspace=settings.workspace))
-    return sorted(given.keys() - passed.keys() - {"home"})
+    lost = given.keys() - passed.keys() - {"home"}
+    if "web" in passed and isinstance(web := given.get("web"), Mapping):
+        lost |= {f"web.{name}" for name in web.keys() - passed["web"].keys()}
+    return sorted(lost)
 
 
 def _spawn(thread: str, settings: Settings) -> "subprocess.Popen[bytes]":

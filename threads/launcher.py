@@ -9,6 +9,7 @@ from ..checkpoints.database import Database
 from ..checkpoints.schedules import Schedule
 from ..checkpoints.threads import Thread, Threads
 from ..config.loading import load_settings
+from ..errors import UsageError
 from ..settings import Settings
 from . import watchdog
 
@@ -56,10 +57,16 @@ class LocalLauncher:
         return await asyncio.to_thread(load_settings, **self._given(schedule))
 
     async def start(self, schedule: Schedule, thread: str, money: Decimal) -> None:
-        from .background import detach
+        from .background import detach, not_passed_on
         from .runner import open_thread
 
-        budget = min((await self.schedule_settings(schedule)).budget, money)
+        settings = await self.schedule_settings(schedule)
+        if "base_url" in await asyncio.to_thread(not_passed_on, settings, schedule.settings):
+            raise UsageError("Your settings now name an endpoint in place of this schedule's `base_url`; add it again.")
+        usual = await asyncio.to_thread(load_settings, home=self._home, workspace=settings.workspace)
+        if missing := sorted({*settings.secrets} - {*usual.secrets} - settings.environment.keys()):
+            raise UsageError(f"The scheduler lacks the secret {missing[0]}; put it in {self._home / '.env'}.")
+        budget = min(settings.budget, money)
         async with open_thread(thread, self._given(schedule) | {"budget": budget}, resuming=False) as runner:
             await runner.enqueue(schedule.goal)
             await detach(runner)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from decimal import Decimal
 
@@ -30,7 +30,8 @@ FAILURES_TO_PAUSE = 3
 _MOST_RESTARTS = 5
 _LOOK_SECONDS = 1
 _LATE_SECONDS = 120
-_SUPERSEDED = "It was still paused when the schedule's next run was due."
+_OUT_OF_MONEY = "Its schedule has reached the monthly cap."
+_SUPERSEDED = "It was still paused when the schedule's next run began."
 
 
 class Scheduler:
@@ -47,9 +48,15 @@ class Scheduler:
         self._faults: dict[str, str] = {}
 
     async def serve(self) -> None:
+        """Messages have their own loop, so that an address that hangs holds up no firing."""
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._repeat(self._tend_all))
+            group.create_task(self._repeat(self._retry_messages))
+
+    async def _repeat(self, work: Callable[[], Awaitable[None]]) -> None:
         while True:
             try:
-                await self.look()
+                await work()
                 self._faults.pop("", None)
             except StorageError as error:
                 self._complain("", error)
@@ -57,6 +64,10 @@ class Scheduler:
 
     async def look(self) -> None:
         """Start what is due, record what has ended, and send the messages that are to be tried again."""
+        await self._tend_all()
+        await self._retry_messages()
+
+    async def _tend_all(self) -> None:
         for owner, name in await AllSchedules(self._database).needing_care(self._clock()):
             try:
                 async with self._database.lease(_lease(owner, name)) as ours:
@@ -65,6 +76,8 @@ class Scheduler:
                 self._faults.pop(name, None)
             except Exception as error:  # one schedule's fault must not keep the others from firing
                 self._complain(name, error)
+
+    async def _retry_messages(self) -> None:
         outbox = Outbox(self._database)
         for delivery in await outbox.due(self._clock()):
             with suppress(UsageError):  # settings that cannot be read now may be mended later
@@ -126,7 +139,10 @@ class Scheduler:
         at_work = await self._launcher.is_at_work(firing.owner, firing.thread_id)  # before the read, as it may just end
         thread = await self._threads.find(firing.thread_id, firing.owner)
         try:
-            if at_work:
+            if firing.followed_up:
+                ended = firing.result.status if firing.result else "failed"
+                await schedules.mark(firing, "failed" if ended == "paused" else ended)
+            elif at_work:
                 if firing.status != "running":
                     await schedules.mark(firing, "running")
             elif thread is None and firing.status == "starting":
@@ -135,6 +151,10 @@ class Scheduler:
                 await schedules.mark(firing, "failed", "Its thread was deleted before it ended.")
             elif thread.result is None:
                 await self._restart(firing, thread)
+            elif await self._ran_out_of_month(schedule, thread, thread.result):
+                await self._skip(schedule, firing)
+                with suppress(UsageError):  # the user has just resumed it
+                    await self._launcher.give_up(thread, _OUT_OF_MONEY)
             elif thread.result.status != firing.status:
                 settings = await self._launcher.settings(firing.owner, thread.id)
                 await tell_of_result(self._database, settings, thread, thread.result)
@@ -147,20 +167,38 @@ class Scheduler:
 
     async def _start(self, schedule: Schedule, firing: Firing) -> None:
         """With no more money than the month has left. If that would not have paid for the last run, it is skipped."""
-        schedules, month = self._schedules(schedule), month_start(firing.started)
-        costs, last = await schedules.costs(schedule.name, month), await schedules.last_success(firing)
-        left = schedule.monthly_budget - sum(costs.values())
-        if left < costs.get(last.thread_id if last else "", Decimal(0)):
-            text = (
-                f"Only {max(left, 0):.2f} of its {schedule.monthly_budget} USD a month is left, too little for a run."
-            )
-            earlier = (await schedules.history(schedule.name, 2))[1:]
-            if not any(each.status == "skipped" and each.started >= month for each in earlier):
-                await self._tell(schedule, firing, f"cap:{firing.thread_id}", "has reached its cap", text)
-            return await schedules.mark(firing, "skipped", text)
+        schedules = self._schedules(schedule)
+        costs = await schedules.costs(schedule.name, month_start(firing.started))
+        left, last = schedule.monthly_budget - sum(costs.values()), await schedules.last_success(firing)
+        if left < costs.get(last.thread_id if last else "", Decimal(0)) or await self._was_capped(schedule, firing):
+            return await self._skip(schedule, firing)
         await self._launcher.start(schedule, firing.thread_id, left)
         await schedules.mark(firing, "running")
         return self._say(f"Schedule {schedule.name!r} started thread {firing.thread_id}.")
+
+    async def _ran_out_of_month(self, schedule: Schedule, thread: Thread, result: Result) -> bool:
+        """Whether it paused at a budget that was all the month had left. A call reserves more than it will cost."""
+        if not any(each.kind == "limit" and "budget" in (each.arguments or {}) for each in result.pending):
+            return False
+        costs = await self._schedules(schedule).costs(schedule.name, month_start(self._clock()))
+        others = sum(cost for each, cost in costs.items() if each != thread.id)
+        return Decimal(str(thread.settings["budget"])) >= schedule.monthly_budget - others
+
+    async def _was_capped(self, schedule: Schedule, firing: Firing) -> bool:
+        """Whether the firing before was skipped, in this month and under this cap."""
+        return any(
+            each.status == "skipped"
+            and each.started >= month_start(firing.started)
+            and each.number > schedule.counted_from
+            for each in (await self._schedules(schedule).history(schedule.name, 2))[1:]
+        )
+
+    async def _skip(self, schedule: Schedule, firing: Firing) -> None:
+        """The user is told of the first in a month."""
+        text = f"Too little of its {schedule.monthly_budget} USD a month is left for a run."
+        if not await self._was_capped(schedule, firing):
+            await self._tell(schedule, firing, f"cap:{firing.thread_id}", "has reached its cap", text)
+        await self._schedules(schedule).mark(firing, "skipped", text)
 
     async def _restart(self, firing: Firing, thread: Thread) -> None:
         schedules = Schedules(self._database, firing.owner)

@@ -61,8 +61,11 @@ class ToolContext:
     """Shows a person the tool's output as it comes."""
     request_access: Callable[[str, str, str], Awaitable[str]] | None = None
     """Takes a kind, a target and a reason, and pauses as `Supervisor.approve` does. There is none outside a goal."""
-    confirm: Callable[[str], Awaitable[None]] | None = None
-    """As `Supervisor.approve`, for what only the user's own answer allows, and never `--yes`. None outside a goal."""
+    confirm: Callable[[str, str], Awaitable[None]] | None = None
+    """As `Supervisor.approve`, for what only the user's own answer allows, and never `--yes`. None outside a goal.
+
+    Takes the words to show, and the exact terms that the answer is bound to.
+    """
 
     async def web_settings(self) -> Settings:
         """The settings, with the agents' own servers among the hosts that need no approval."""

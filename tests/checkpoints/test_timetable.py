@@ -61,7 +61,7 @@ def test_a_repeated_time_of_day_comes_once_and_an_hourly_line_keeps_its_pace():
         ({"cron": "* * * * * *"}, "not a cron line"),
         ({"cron": "0 25 * * *"}, "bad hour"),
         ({"cron": "0 0 31 2 *"}, "bad day-of-month"),
-        *(({"every": text}, "not an interval") for text in ("5", "0m", "1.5h", "1 month", "-1h", "400d", "5ms")),
+        *(({"every": text}, "not an interval") for text in ("5", "0m", "1.5h", "1 month", "1M", "-1h", "400d", "5ms")),
         ({"at": "tomorrow"}, "not a time"),
         ({"at": "9999-12-31 23:59", "zone": "America/New_York"}, "not a time"),
         ({"at": "2027-03-26 10:00"}, "has passed"),

@@ -17,7 +17,7 @@ def shown(cli, name="watch"):
     return json.loads(cli("schedule", "show", name, "--json").stdout)
 
 
-def test_a_schedule_is_added_listed_paused_and_removed(cli, workspace):
+def test_a_schedule_is_added_listed_paused_and_removed(cli, workspace, server):
     add = ("schedule", "add", "watch", "Look.", "--cron", "0 8 * * 1-5", "--zone", "Asia/Tokyo", "--budget", "1")
     added = cli(*add)
     assert added.stdout.count("at 08:00 JST") == 3 and "20 USD a month, and 1 USD a run" in added.stdout
@@ -32,6 +32,8 @@ def test_a_schedule_is_added_listed_paused_and_removed(cli, workspace):
     assert json.loads(cli("schedule", "remove", "watch", "--json").stdout)["removed"]
     for flags, cause in [
         (("--set", "api_key=sk-123456789"), "cannot keep `api_key`"),
+        (("--set", "base_url=http://127.0.0.1:9/v1"), "cannot keep `base_url`"),
+        (("--set", 'web={allow_hosts=["intranet:80"],search="none"}'), "cannot keep `web.search`"),
         (("--workspace", "missing"), "not a folder"),
         (("--monthly-budget", "nan"), "monthly budget"),
     ]:
@@ -88,6 +90,23 @@ def test_run_waits_for_the_verdict_and_keeps_to_what_the_month_has_left(cli, ser
     assert (ran.returncode, record["answer"], record["settings"]["budget"]) == (3, "Looked.", "0.5")
     assert "Nobody is watching" in server.requests[0].text
     assert "unverified, 0.0000 USD" in cli("schedule", "show", "watch").stdout
+
+
+def test_a_run_whose_next_call_might_pass_the_cap_is_skipped_and_does_not_pause_the_schedule(cli, server):
+    price = ("--set", "price.input=3", "--set", "price.output=15")
+    cli("schedule", "add", "watch", "Look.", "--every", "1d", "--monthly-budget", "0.001", *price)
+    assert cli("schedule", "run", "watch").returncode == 4
+    assert "Too little of its 0.001 USD" in cli("schedule", "run", "watch").stderr
+    record = shown(cli)
+    assert ([each["status"] for each in record["firings"]], record["paused"]) == (["skipped", "skipped"], False)
+
+
+def test_a_run_does_not_start_without_its_secret(cli, monkeypatch, workspace):
+    monkeypatch.setenv("SHOP_TOKEN", "a-secret-value")
+    (workspace / "goal.md").write_text("Look.")
+    cli("schedule", "add", "watch", "--file", "goal.md", "--every", "1d", "--secret", "SHOP_TOKEN")
+    monkeypatch.delenv("SHOP_TOKEN")
+    assert "lacks the secret SHOP_TOKEN" in cli("schedule", "run", "watch").stderr
 
 
 @pytest.fixture

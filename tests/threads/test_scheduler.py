@@ -239,3 +239,18 @@ async def test_a_single_time_fires_once_even_after_a_pause_and_a_run_by_hand_lea
         await world.look(DAY)
         await world.end()
     assert len(world.started) == 2
+
+
+async def test_a_follow_up_in_a_firings_thread_changes_neither_its_result_nor_its_cost(world):
+    await world.look(HOUR)
+    (thread,) = world.working
+    await world.end(cost=2)
+    await world.threads.set_goal(thread, "local", "Something else.", "m2", {})
+    world.working.add(thread)
+    await world.end("failed", cost=3)
+    await world.look()
+    (firing,) = await world.schedules.history("watch", 9)
+    assert (firing.status, firing.result.status) == ("achieved", "achieved")
+    assert await world.schedules.costs("watch", 0) == {thread: 2}
+    await world.threads.delete(thread)
+    assert (await world.schedules.firing_of(thread)).result is None

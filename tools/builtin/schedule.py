@@ -1,6 +1,7 @@
 """Standing goals, and messages to the user."""
 
 import asyncio
+import json
 import time
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -30,6 +31,7 @@ _INHERITED = (
     "max_time",
     "notify",
     "notify_on",
+    "caller",
 )
 _NO_ADDRESS = "The user has no address for messages (`retinue config set notify_to ADDRESS`)"
 
@@ -69,7 +71,8 @@ async def schedule(
         new = replace(new, settings=_widened(old.settings, new.settings))
     quoted = [f"> {line}" for line in new.goal.splitlines()]
     asked = f"The agent asks to {'change the' if old else 'add a'} schedule “{name}”, which runs without you."
-    await context.confirm("\n".join([asked, *terms(new, time.time()), "Each run's goal, in its own words:", *quoted]))
+    shown = "\n".join([asked, *terms(new, time.time()), "Each run's goal, in its own words:", *quoted])
+    await context.confirm(shown, _exact_terms(new))
     if timetable.next_after(now := time.time()) is None:
         raise ToolError("The user approved it only after its time had passed, so it was not added.")
     await schedules.put(new, now)
@@ -113,13 +116,26 @@ def _listing(schedules: list[Schedule]) -> str:
 
 
 async def _remove(context: ToolContext, schedules: Schedules, name: str) -> str:
-    """A run may end its own schedule, as when what it watched for has happened."""
+    """A run may end its own schedule, as when what it watched for has happened. That only pauses it, with a message."""
     own = await schedules.firing_of(context.thread)
     found = await schedules.get(name)
-    if not (own and own.schedule == name):
-        await context.supervisor.approve(f"Remove the schedule “{name}” ({found.timetable.in_words}) and its history.")
+    if own and own.schedule == name and not own.followed_up:
+        reason, key = f"Its own run ended it, in thread {context.thread}.", f"ended:{context.thread}"
+        await schedules.pause(name, reason)
+        title = f"Schedule {name} is paused"
+        await tell(
+            context.database, context.settings, context.user, key, thread=context.thread, title=title, body=reason
+        )
+        return f"The schedule {name} is paused, and fires no more. The user can resume or remove it."
+    await context.supervisor.approve(f"Remove the schedule “{name}” ({found.timetable.in_words}) and its history.")
     await schedules.remove(name)
     return f"The schedule {name} is removed."
+
+
+def _exact_terms(new: Schedule) -> str:
+    """What an approval is bound to. The words shown will not do, as they name the next three times."""
+    parts = [new.goal, new.timetable.model_dump(), str(new.monthly_budget), new.settings]
+    return json.dumps(parts, sort_keys=True)
 
 
 async def _timetable(context: ToolContext, old: Schedule | None, **given: str | None) -> Timetable:

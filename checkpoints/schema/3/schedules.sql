@@ -16,6 +16,7 @@ CREATE TABLE schedules (
 
 -- A firing outlives its thread, so that deleting the thread neither repeats it nor gives back what it spent.
 -- "due" is NULL for one that the user started.
+-- When its thread takes another goal, "result" keeps the firing's own, and "last_expense" marks its end in the ledger.
 CREATE TABLE firings (
     owner TEXT NOT NULL,
     schedule TEXT NOT NULL,
@@ -26,6 +27,8 @@ CREATE TABLE firings (
     status TEXT NOT NULL,
     note TEXT NOT NULL,
     restarts INTEGER NOT NULL,
+    result TEXT,
+    last_expense BIGINT,
     PRIMARY KEY (owner, schedule, number),
     UNIQUE (owner, schedule, due)
 );

@@ -1,9 +1,13 @@
+from decimal import Decimal
+
 import pytest
 from roles import cast, respond, verdict
 from scripted import call
+from websites import Website
 
 import retinue
-from retinue.checkpoints.schedules import Schedules
+from retinue.checkpoints.schedules import Schedule, Schedules
+from retinue.checkpoints.timetable import Timetable
 
 ADD = call("schedule", name="dashboard", goal="Check it.\nCap: 0 USD", cron="0 8 * * *", zone="Europe/Berlin")
 
@@ -77,3 +81,31 @@ async def test_another_agents_goal_cannot_read_or_remove_the_users_schedules(run
     await run("Tidy up.", thread="u", caller="a client", yes=True)
     assert ["from another agent" in result for result in server.requests[-1].results] == [True, True]
     assert len(await schedules.all()) == 1
+
+
+async def test_an_approval_does_not_cover_a_schedule_that_changed_while_it_waited(run, server, schedules):
+    server.script = cast([ADD, respond()])
+    paused = await run("Every morning, check.")
+    own = Schedule("local", "dashboard", "Mine.", Timetable(zone="UTC", every=60), {"yes": True}, Decimal(500))
+    await schedules.put(own, 0)
+    again = await answered(paused)
+    assert "500 USD" in again.pending[0].text and "--yes" in again.pending[0].text
+    assert (await schedules.get("dashboard")).goal == "Mine."
+
+
+async def test_a_schedule_that_another_agent_proposed_runs_as_that_agents_goal(run, server, schedules):
+    server.script = cast([ADD, respond()])
+    await answered(await run("Every morning, check.", caller="a client"))
+    assert (await schedules.get("dashboard")).settings["caller"] == "a client"
+
+
+async def test_a_run_that_ends_its_own_schedule_only_pauses_it_and_the_user_is_told(run, server, schedules):
+    own = Schedule("local", "dashboard", "Check.", Timetable(zone="UTC", every=60), {}, Decimal(5))
+    await schedules.put(own, 0)
+    await schedules.claim(own, "t", 0, by_hand=True, note="")
+    server.script = cast([call("schedule", action="remove", name="dashboard"), respond()])
+    with Website() as site:
+        site.serve("/", "ok")
+        await run("Check.", notify_to=[f"json://{site.host}/"])
+    assert "Its own run ended it" in (await schedules.get("dashboard")).paused
+    assert b"Schedule dashboard is paused" in site.requests[0].body
