@@ -15,7 +15,7 @@ from ..errors import ToolError
 from ..messages import excerpt, short_id
 from ..results import Pending
 from ..settings import LOCAL_USER, Settings
-from ..web.addresses import is_listed, parse_url, port_of, require_network
+from ..web.addresses import is_listed, parse_url, place_of, require_network
 from .edit_approval import request_test_edit
 from .run import Run
 from .step import Step
@@ -102,8 +102,7 @@ def _opening(settings: Settings, kind: str, target: str) -> Opening | None:
     require_network(settings)
     if is_listed(url := parse_url(target), settings.web.allow_hosts):
         return None
-    host = url.raw_host.decode()
-    place = f"[{host}]:{port_of(url)}" if ":" in host else f"{host}:{port_of(url)}"
+    place = place_of(url)
     return Opening(place, f"read and use pages at {place}, even if that is this machine or a private network")
 
 

@@ -14,6 +14,7 @@ from ..computer.masking import Mask
 from ..config.thread_settings import kept
 from ..errors import UsageError
 from ..settings import LOCAL_USER, Options, Settings
+from ..web.addresses import private_places
 from ..web.notifications import failure
 
 MAX_SCHEDULES = 100
@@ -34,6 +35,7 @@ async def draft(
     """A checked schedule, not yet stored.
 
     It keeps the walls of `settings`, and the settings that `chosen` names. The others are read when it fires.
+    It also opens the private hosts that its goal names, or each run would stop to ask. `terms` shows them.
     """
     if not _NAME.fullmatch(name):
         raise UsageError("A schedule's name is 1 to 64 letters and digits, with spaces, dots or dashes between them.")
@@ -46,6 +48,8 @@ async def draft(
         raise UsageError(f"This server allows a schedule at most {settings.monthly_budget} USD a month.")
     names = {*chosen, *_WALLS} if local else chosen.keys() & Options.model_fields.keys()
     stored = {name: value for name, value in kept(settings).items() if name in names}
+    if local and settings.sandbox.network and (hosts := await private_places(goal)):
+        stored["web"] = {"allow_hosts": list(dict.fromkeys([*settings.web.allow_hosts, *hosts]))}
     return Schedule(
         schedules.owner, name, Mask(settings).within(goal.strip()).replace("\0", ""), timetable, stored, cap
     )

@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 import httpx
@@ -98,13 +99,29 @@ async def admit(url: httpx.URL, addresses: Sequence[Address], settings: Settings
     """
     if all(map(is_public, addresses)) or is_listed(url, settings.web.allow_hosts):
         return
-    host = _canonical(url.raw_host.decode())
-    place = f"[{host}]:{port_of(url)}" if ":" in host else f"{host}:{port_of(url)}"
+    place = place_of(url)
     try:
         # No path in the wording, so that one approval serves the thread's later visits.
         await approve(f"Read pages from {place}, which is on this machine or a private network.")
     except ToolError as refusal:
         raise ToolError(f"{place} is a private address, and was not read. {refusal}") from None
+
+
+async def private_places(text: str) -> list[str]:
+    """The `host:port` of each http(s) address in `text` that is on this machine or a private network."""
+    urls = {}
+    for found in re.findall(r"https?://[\w.:\[\]-]*[\w\]]", text):
+        with suppress(ToolError):
+            url = parse_url(found)
+            urls[place_of(url)] = url
+    resolved = await asyncio.gather(*map(resolve, urls.values()))
+    return [place for place, addresses in zip(urls, resolved, strict=True) if not all(map(is_public, addresses))]
+
+
+def place_of(url: httpx.URL) -> str:
+    """Its `host:port`, as `web.allow_hosts` lists it."""
+    host = _canonical(url.raw_host.decode())
+    return f"[{host}]:{port_of(url)}" if ":" in host else f"{host}:{port_of(url)}"
 
 
 def _canonical(host: str) -> str:

@@ -109,3 +109,12 @@ async def test_a_run_that_ends_its_own_schedule_only_pauses_it_and_the_user_is_t
         await run("Check.", notify_to=[f"json://{site.host}/"])
     assert "Its own run ended it" in (await schedules.get("dashboard")).paused
     assert b"Schedule dashboard is paused" in site.requests[0].body
+
+
+async def test_the_approval_opens_the_private_hosts_that_the_goal_names(run, server, schedules):
+    goal = "Compare http://127.0.0.1:8080/status with (http://localhost:81), and not https://93.184.215.14."
+    server.script = cast([call("schedule", name="n", goal=goal, every="1d"), respond()])
+    paused = await run("Daily.")
+    assert "Private hosts: 127.0.0.1:8080, localhost:81\n" in paused.pending[0].text
+    await answered(paused)
+    assert (await schedules.get("n")).settings["web"] == {"allow_hosts": ["127.0.0.1:8080", "localhost:81"]}
