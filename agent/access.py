@@ -68,7 +68,8 @@ async def with_grants(
 async def _widen(run: Run) -> None:
     async with run.lock:
         settings = run.settings = await with_grants(run.settings, run.services.database, run.user, run.thread)
-        run.services = replace(run.services, workspace=Workspace(settings), mask=Mask(settings))
+        workspace = Workspace(settings, scratch=run.services.computer.scratch)
+        run.services = replace(run.services, workspace=workspace, mask=Mask(settings))
         await run.services.changes.widen(settings)
         for computer in filter(None, (run.services.computer, run.plan_copy)):
             await computer.widen(settings)

@@ -128,6 +128,11 @@ class Computer:
             raise ToolError(f"`{name}` could not be shared with the sandbox: {error}.") from None
         return self._folders.shared / name
 
+    @property
+    def scratch(self) -> Path:
+        """The folder that its commands know as `$TMPDIR`."""
+        return self._folders.tmp
+
     @asynccontextmanager
     async def throwaway(self, key: str, contents: Contents | None = None) -> AsyncIterator["Computer"]:
         """A computer on a copy of the workspace. If the block is interrupted, the same key finds the copy again."""

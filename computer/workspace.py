@@ -15,6 +15,7 @@ from . import no_follow
 from .environment import global_ignores
 from .masking import SHORTEST_SECRET, model_keys
 from .repository import find_repository
+from .sandbox import choose
 from .walls import files_with_keys, hiding_rules, workspace_rules
 
 MAX_READ_BYTES = 100_000_000
@@ -27,23 +28,24 @@ class Workspace:
     """Every method blocks, and raises `ToolError` with what is allowed instead.
 
     With a `root` of its own it stands for a throw-away copy: paths into the real workspace lead into the copy, and
-    nothing outside the copy can be written.
+    nothing outside the copy can be written. With `scratch`, the commands' temporary folder is open too.
     """
 
-    def __init__(self, settings: Settings, root: Path | None = None) -> None:
+    def __init__(self, settings: Settings, root: Path | None = None, *, scratch: Path | None = None) -> None:
         self.settings = settings
         self.root = root or settings.workspace
+        self._scratch = scratch and Path(os.path.realpath(scratch))
         self.editing = threading.Lock()
         """Held from reading a file to writing it back, so that parallel agents lose none of each other's edits."""
 
     def resolve(self, path: str | Path, *, write: bool = False) -> Path:
         """Where `path` really leads, if that is allowed. `open` and `write_bytes` also hold against a later swap."""
-        real = self._real(path)
+        real = self._real(self.in_scratch(path, write=write) or path)
         if self._base(real, write=write) is None:
-            verb, setting = ("written", "writable") if write else ("read", "readable")
+            folders = ["$TMPDIR" if each == self._scratch else str(each) for each in self._folders(write)]
             raise ToolError(
-                f"{printable(str(path))} is outside what can be {verb}: {', '.join(map(str, self._folders(write)))}. "
-                f"Ask for it with `request_access`, which opens it as `sandbox.{setting}` does."
+                f"{printable(str(path))} is outside what can be {'written' if write else 'read'}: "
+                f"{', '.join(folders)}. Ask for it with `request_access`."
             )
         if self.hides(str(real)):
             raise ToolError(f"{self.name(real)} holds keys or Retinue's own data, and is closed to tools.")
@@ -53,6 +55,25 @@ class Workspace:
                 "If the goal needs that, ask with `request_access`."
             )
         return real
+
+    def in_scratch(self, path: str | Path, *, write: bool = False) -> Path | None:
+        """Where `path` is stored, if it names something in the scratch folder as a command would.
+
+        The user's own `/tmp` has the same name, so a path that may mean theirs stays theirs to grant.
+        """
+        if self._scratch is None:
+            return None
+        given = Path(path)
+        if given.parts[:1] in (("$TMPDIR",), ("${TMPDIR}",)):
+            return self._scratch.joinpath(*given.parts[1:])
+        if given.is_relative_to(self._scratch):
+            return given
+        if given.parts[:2] != ("/", "tmp") or choose(self.settings) != "bubblewrap":
+            return None
+        if self._base(self._real(given), write=False):
+            return None
+        stored, users = self._scratch.joinpath(*given.parts[2:]), Path(*given.parts[:3])
+        return stored if os.path.lexists(stored) or (write and not os.path.lexists(users)) else None
 
     def open(self, path: str | Path) -> BinaryIO:
         real = self.resolve(path)
@@ -82,6 +103,8 @@ class Workspace:
 
     def name(self, real: Path) -> str:
         """How to show a resolved path: from the workspace if it is inside."""
+        if self._scratch and real.is_relative_to(self._scratch):
+            return printable(str("$TMPDIR" / real.relative_to(self._scratch)))
         return printable(str(real.relative_to(self.real_root) if real.is_relative_to(self.real_root) else real))
 
     def split(self, real: Path) -> tuple[Path, str]:
@@ -151,7 +174,8 @@ class Workspace:
         granted = sandbox.writable if write else [*sandbox.writable, *sandbox.readable]
         if write and self.root != self.settings.workspace:
             granted = []
-        return [self.real_root, *([] if write else self._repository), *(self._grants[folder] for folder in granted)]
+        own = [self.real_root, *([] if write else self._repository), *filter(None, [self._scratch])]
+        return [*own, *(self._grants[folder] for folder in granted)]
 
     @cached_property
     def _repository(self) -> list[Path]:

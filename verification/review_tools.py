@@ -74,7 +74,7 @@ class ReviewTools:
 
     async def _site(self, name: str, path: str) -> CallSite:
         services = self.step.services
-        real = CallSite(services.computer, services.workspace, self.room)
+        real = CallSite(services.computer, Workspace(self.step.settings), self.room)  # without the agent's scratch
         if name in _FILE_TOOLS:
             return self._copy if self._copy and await asyncio.to_thread(self._is_copied, path) else real
         if services.registry.only_looks(name) and name != "browser":
@@ -83,7 +83,8 @@ class ReviewTools:
             try:
                 opening = services.computer.throwaway(f"{self.step.key}:verifier", Contents(overlay=True))
                 copy = await self.cleanup.enter_async_context(opening)
-                self._copy = CallSite(copy, Workspace(self.step.settings, copy.workspace_path), self.room)
+                files = Workspace(self.step.settings, copy.workspace_path, scratch=copy.scratch)
+                self._copy = CallSite(copy, files, self.room)
             except ToolError as error:
                 self.copy_problem = str(error)
         if self._copy is None:
@@ -93,5 +94,7 @@ class ReviewTools:
     def _is_copied(self, path: str) -> bool:
         """What is borrowed is in the copy only for commands, so the file tools read it where it really is."""
         assert self._copy is not None
+        if self._copy.workspace.in_scratch(path):
+            return True
         workspace = self.step.settings.workspace
         return (copy := self._copy.computer.copy) is not None and copy.holds(workspace / Path(path))

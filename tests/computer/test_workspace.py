@@ -28,7 +28,7 @@ def test_nothing_outside_is_read_or_written(settings, workspace, outside, path):
     files = Workspace(settings)
     with pytest.raises(ToolError, match=f"outside what can be read: {workspace}"):
         files.read_bytes(path.format(outside))
-    with pytest.raises(ToolError, match=r"sandbox\.writable"):
+    with pytest.raises(ToolError, match=r"outside what can be written.*request_access"):
         files.write_bytes(path.format(outside), b"x")
     assert [(each.name, each.read_text()) for each in outside.iterdir()] == [("note.txt", "private")]
     assert search(files, "private") == "No matches."
@@ -143,3 +143,16 @@ def test_a_write_keeps_mode_and_links_and_a_failed_one_keeps_the_file(settings, 
     with pytest.raises(ToolError, match="No space"):
         Workspace(settings).write_bytes("run.sh", b"newer")
     assert {path.name: path.read_text() for path in workspace.iterdir()} == {"run.sh": "new", "link": "new"}
+
+
+def test_the_scratch_folder_is_open_but_leads_nowhere_else(settings, outside):
+    (scratch := settings.home / "computers/one/tmp").mkdir(parents=True)
+    (scratch / "link").symlink_to(outside)
+    (scratch.parent / "private").write_text("private")
+    files = Workspace(settings, scratch=scratch)
+    assert files.name(files.write_bytes("$TMPDIR/a/b.txt", b"x")) == "$TMPDIR/a/b.txt"
+    assert files.read_bytes(scratch / "a/b.txt") == b"x"
+    for path in ("$TMPDIR/link/note.txt", "$TMPDIR/../private", outside / "note.txt"):
+        for act in (files.read_bytes, lambda path: files.write_bytes(path, b"")):
+            with pytest.raises(ToolError, match="outside what can be"):
+                act(path)
