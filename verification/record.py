@@ -25,6 +25,8 @@ class RecordedCall:
     arguments: dict[str, Any]
     ok: bool
     result: str
+    by: str = ""
+    """The subordinate that made it."""
 
     @property
     def action(self) -> str:
@@ -36,7 +38,8 @@ class RecordedCall:
             (passages(text, query, chars) if query else "") or excerpt(text, chars)
             for text in (self.action, self.result)
         )
-        return json.dumps({"id": self.id, "call": call, "ok": self.ok, "result": result}, ensure_ascii=False)
+        by = {"by_subordinate": self.by} if self.by else {}
+        return json.dumps({"id": self.id, **by, "call": call, "ok": self.ok, "result": result}, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -76,15 +79,15 @@ async def read_record(step: Step) -> Record:
     begun = {event.key: event.data for event in own if event.kind == "call"}
     asked = {event.data["id"]: event.data["text"] for event in own if event.kind == "pending"}
     ended = [
-        (begun[event.key], event.data)
+        (begun[event.key], event.data, event.agent.removeprefix(path).lstrip("/"))
         for event in own
         if event.kind == "result" and event.key in begun and event.data["tool"] not in _REASONING
     ]
     return Record(
         started=events[0].time if events else 0,
         calls=[
-            RecordedCall(f"r{number}", call["tool"], call["arguments"], result["ok"], result["text"])
-            for number, (call, result) in enumerate(ended, 1)
+            RecordedCall(f"r{number}", call["tool"], call["arguments"], result["ok"], result["text"], by)
+            for number, (call, result, by) in enumerate(ended, 1)
         ],
         answers=[
             (asked.get(event.data["id"], ""), event.data["text"])

@@ -38,6 +38,8 @@ class ReviewInput:
     """The user's checks that passed."""
     changes: Sequence[Change]
     more_changes: int
+    role: str
+    """A hired agent's own prompt, which a brief may refer to."""
     diff: str
     test_edits: Sequence[str]
     test_diff: str
@@ -85,6 +87,7 @@ async def gather_review_input(
         checks=[each.model_copy(update={"output": excerpt(each.output, 300)}) for each in passed],
         changes=changes[:_LISTED_CHANGES],
         more_changes=max(0, len(changes) - _LISTED_CHANGES),
+        role=excerpt(step.agent.get("role", ""), room // 8),
         diff=excerpt(diff, min(_DIFF_CHARS, room // 8)),
         test_edits=tests,
         test_diff=await fitted(step, f"{step.key}:tests", "diff", test_diff, max(1000, room // 4)),

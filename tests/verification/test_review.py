@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import time
+import uuid
 
 import pytest
 from background import launch
@@ -224,3 +225,26 @@ async def test_a_service_is_judged_as_it_will_be_after_the_goal(run, server, set
     await Computer(settings, "t").close()
     assert result.status == status
     assert "kept after the goal: sleep 60" in reviews(server)[0].last if kept else "sleep 60" in result.reason
+
+
+async def test_the_verifier_sees_who_made_each_call_and_a_question_as_it_was_asked(run, server):
+    delegate = call("call_subordinate", message="scribe: write a.txt", name="scribe")
+    steps = [call("ask_user", question="Où l'écrire ?"), delegate, respond()]
+    server.script = cast(steps, [READ, verdict("accepted")], scribe=[WRITE, respond()])
+    paused = await run("Have a.txt written", verify="full")
+    await retinue.aresume("t", answers={paused.pending[0].id: "ici"})
+    case = reviews(server)[-1].text
+    assert "Où l'écrire ?" in case and '"by_subordinate": "scribe", "call": "write_file' in case
+
+
+@pytest.mark.needs("bwrap")
+async def test_file_tools_share_each_agents_own_scratch_with_its_commands(run, server):
+    name = f"/tmp/{uuid.uuid4().hex}"
+    read = call("read_file", path=name)
+    steps = [call("write_file", path=name, content="one"), shell(f"echo two >> {name}"), read, WRITE, respond()]
+    server.script = cast(steps, [read, shell(f"echo mine > {name}"), read, verdict("accepted", observation="3")])
+    await run("Write a.txt", verify="full")
+    planned = next(each for each in reversed(server.requests) if not is_verifier(each) and len(each.results) == 4)
+    first, _, second = reviews(server)[-1].results
+    assert "onetwo" in planned.results[2] and not os.path.lexists(name)
+    assert "outside what can be read" in first and "mine" in second
