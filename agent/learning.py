@@ -10,6 +10,7 @@ from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from ..checkpoints import keys
+from ..checkpoints.schedules import Schedules
 from ..decoding import decode
 from ..errors import RetinueError, StorageError
 from ..knowledge.memory.entries import MemoryEntry, MemoryRefused, shortened
@@ -133,7 +134,9 @@ async def learn_by_model(step: Step, name: str | None, memory: Memory, state: St
     if reply.fault or not given or not all(isinstance(changes, list) for changes in given):
         raise Skipped("The model's reply could not be read.")
     accepted = verdict["status"] == "achieved"
-    grounds = Grounds(said, {entry.id: entry for entry in shown}, accepted, by_user=not step.settings.caller)
+    firing = await Schedules(step.services.database, step.run.user).firing_of(step.run.thread)
+    by_user = not step.settings.caller and (firing is None or firing.followed_up)  # an agent may word a schedule's goal
+    grounds = Grounds(said, {entry.id: entry for entry in shown}, accepted, by_user=by_user)
     proposed = [each for changes in given for each in changes or ()]
     for each in proposed[:_MAX_CHANGES]:
         await _try(step, memory, each, grounds, actions)

@@ -37,13 +37,14 @@ class Renderer:
         turns: list[Turn] = [{"role": role, "content": system}] if system else []
         awaited: dict[str, Turn] = {}
         calls: list[str] = []
+        shown: list[dict[str, Any]] = []
         for message in messages:
             if message.type == "ai":
                 turns.append(self._reply(message, style))
                 # Each result's place is held, since nothing may come between a call and its result.
                 awaited = {call["id"]: self._no_result(call["id"]) for call in turns[-1].get("tool_calls", ())}
                 turns += awaited.values()
-                calls = list(awaited)
+                calls, shown = list(awaited), []
                 continue
             text, images = self._parts(message, style)
             if message.type != "tool":
@@ -52,6 +53,7 @@ class Renderer:
                 place["content"] = text or self._stand_in("text")
                 if message.status == "error":
                     place["status"] = "error"
+                shown += (images := [each for each in images if each not in shown])  # two calls may show one file
                 if images:  # few APIs take an image in a result
                     turns.append(self._user(self._stand_in("caption", calls.index(message.tool_call_id) + 1), images))
             else:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..checkpoints.made_tools import UNVERSIONED, Version
+from ..errors import ToolError
 from .context import ToolContext
 from .files import ToolFile
 from .formats.program import Program, javascript_program, python_program
 from .formats.spec import Spec
 from .outside.dispatch import Outside
 from .tool import Source, Tool, ToolResult
+
+_HOW_TO_MEND = "If the tool is at fault, `read_tool(name)` shows its code, and `create_tool` makes a new version."
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,10 @@ class Installed:
                 own, ask = place.source == "user", context.supervisor.ask
                 return await outside.call(context.computer, place.path, spec, arguments, own=own, ask=ask)
             program = await asyncio.to_thread(made_program, spec, place.code)
-            return (await outside.runner.call(context.computer, program, spec, arguments)).as_result()
+            try:
+                return (await outside.runner.call(context.computer, program, spec, arguments)).as_result()
+            except ToolError as error:
+                raise ToolError(f"{error}\n{_HOW_TO_MEND}") from None
 
         return Tool(
             name,

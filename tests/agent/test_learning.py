@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import threading
+from decimal import Decimal
 
 import pytest
 from background import launch, wait_until
@@ -9,6 +10,8 @@ from roles import respond
 from scripted import Fail, call, in_turn, keep, shell
 
 import retinue
+from retinue.checkpoints.schedules import Schedule, Schedules
+from retinue.checkpoints.timetable import Timetable
 
 SCRIPT = "".join(f"weight_{n} = {n} * 2  # the weight of column {n}\n" for n in range(80)) + "print('fitted')"
 FIT = in_turn(call("write_file", path="fit.py", content=SCRIPT), shell("python3 fit.py"), respond())
@@ -166,3 +169,12 @@ async def test_a_lesson_that_may_be_rewritten_is_shown_whole_but_for_its_script(
     await run(goal.format("value", "cars"), thread="second", checks=["true"])
     shown = server.learning[-1]["messages"][-1]["content"].partition("<user>")[0]
     assert pitfalls in shown and "weight_40" not in shown
+
+
+async def test_a_schedules_goal_is_not_taken_for_the_users_own_words(run, server, database):
+    events, schedules = [], Schedules(database, "local")
+    await schedules.put(own := Schedule("local", "n", EUROS, Timetable(zone="UTC", every=60), {}, Decimal(5)), 0)
+    await schedules.claim(own, "t", 0, by_hand=True, note="")
+    server.learner = lambda _: keep(PREFER_EUROS)
+    await run(EUROS, on_event=events.append)
+    assert "does not quote your own words" in notices(events)

@@ -168,6 +168,8 @@ async def test_images_say_which_of_several_results_they_belong_to(server, catalo
     await model.complete(ask(reply, text, picture.model_copy(update={"content": [PIXEL]})))
     caption, image = server.requests[-1]["messages"][-1]["content"]
     assert (caption["text"], image) == ("The images from result 2 above:", PIXEL)
+    await model.complete(ask(reply, *(each.model_copy(update={"content": [PIXEL]}) for each in (text, picture))))
+    assert json.dumps(server.requests[-1]["messages"]).count("data:image") == 1
 
 
 async def test_without_tools_text_is_not_searched_and_a_schema_is_sent(server, catalog):

@@ -55,7 +55,7 @@ async def schedule(
         raise ToolError("This goal came from another agent, so it can only propose a schedule under a new name.")
     try:
         if action == "list":
-            return _listing(await schedules.all())
+            return "\n".join([_listing(found := await schedules.all()), *(_caveats(context) if found else ())])
         if action == "remove":
             return await _remove(context, schedules, name)
         if context.confirm is None:

@@ -191,3 +191,9 @@ async def test_find_tool_offers_instruments_and_names_broken_files(bench):
     found = await bench.text("find_tool", query="download a video")
     assert "`download_video`" in found
     assert "torn.py: It has a syntax error" in found
+
+
+async def test_a_made_tool_that_fails_says_how_to_read_its_code(bench):
+    await bench.call("create_tool", **DOUBLE | {"code": "def double(n: int): return 8 // n"})
+    with pytest.raises(ToolError, match=r"(?s)ZeroDivisionError.*`read_tool"):
+        await bench.call("double", n=0)
