@@ -104,7 +104,7 @@ def _parts(kind: str, data: dict[str, Any]) -> Iterator[Line]:
             yield terms(data), "dim"
         case "message":
             yield f"You: {data['text']}", "bold"
-        case "recall":
+        case "recall" if data.get("count", 1):  # with none, the text is only a briefing for the model
             yield data["text"], "dim magenta"
         case "reply":
             yield data["reasoning"], "dim italic"

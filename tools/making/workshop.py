@@ -5,12 +5,14 @@ import asyncio
 import json
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from rapidfuzz import fuzz
 
 from ...computer.computer import Computer
+from ...computer.workspace import Workspace
 from ...errors import ToolError
 from ..arguments import check_arguments, folded
 from ..context import ToolContext
@@ -60,6 +62,7 @@ async def make(context: ToolContext, draft: Draft, *, anyway: bool) -> tuple[str
     code, spec, known = await asyncio.to_thread(_read, draft, examples)
     runner, program = context.registry.outside.runner, await asyncio.to_thread(made_program, spec, code)
     async with context.computer.throwaway(context.key) as computer:  # what the examples write is not the user's
+        await asyncio.to_thread(_copy_scratch_files, context, computer, examples)
         if known:
             await runner.load(computer, program, spec)
         else:
@@ -162,3 +165,14 @@ def _has_type(value: Any, spec: Spec) -> bool:
 
 def _shown(value: Any) -> str:
     return shortened(json.dumps(value, ensure_ascii=False), 400)
+
+
+def _copy_scratch_files(context: ToolContext, computer: Computer, examples: list[Example]) -> None:
+    """A throwaway computer has its own scratch folder, so it is given the files there that the examples name."""
+    own, copy = context.workspace, Workspace(context.settings, computer.workspace_path, scratch=computer.scratch)
+    for example in examples:
+        given = list(example.given.values()) if isinstance(example.given, dict) else example.given
+        for value in given if isinstance(given, list) else [given]:
+            with suppress(ToolError):
+                if isinstance(value, str) and own.in_scratch(value):
+                    copy.write_bytes(own.name(own.resolve(value)), own.read_bytes(value))
