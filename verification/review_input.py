@@ -38,6 +38,7 @@ class ReviewInput:
     """The user's checks that passed."""
     changes: Sequence[Change]
     more_changes: int
+    preferences: str
     role: str
     """A hired agent's own prompt, which a brief may refer to."""
     diff: str
@@ -77,6 +78,7 @@ async def gather_review_input(
     answer = await expanded(step.services.variables, claim.text)
     passed = [each for each in checked.evidence if each.ok] if checked else []
     sent = await step.services.inbox.after(0)
+    preferences = await memory.preferences() if (memory := step.services.memory) and not work.is_outside else []
     surroundings = [await describe_environment(step, for_verifier=True), await firing_briefing(step, for_verifier=True)]
     return ReviewInput(
         message=state["progress"]["message"],
@@ -87,6 +89,7 @@ async def gather_review_input(
         checks=[each.model_copy(update={"output": excerpt(each.output, 300)}) for each in passed],
         changes=changes[:_LISTED_CHANGES],
         more_changes=max(0, len(changes) - _LISTED_CHANGES),
+        preferences=mask(excerpt("\n".join(f"- {each.text}" for each in preferences), room // 8)),
         role=excerpt(step.agent.get("role", ""), room // 8),
         diff=excerpt(diff, min(_DIFF_CHARS, room // 8)),
         test_edits=tests,

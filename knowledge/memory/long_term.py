@@ -92,6 +92,11 @@ class Memory:
         if await self._has_more_than(await self._index.passages(project=self._project, group="preference")):
             await self._index.vectors.baseline()
 
+    async def preferences(self) -> list[MemoryEntry]:
+        """Those that hold here, oldest first."""
+        standing = await self._index.passages(project=self._project, group="preference")
+        return sorted(filter(self._holds_here, map(entry_of, standing)), key=lambda entry: entry.saved)
+
     async def _has_more_than(self, preferences: Sized) -> bool:
         """Preferences are always shown, so they need no search and no embedder."""
         return await self._index.count(project=self._project) > len(preferences)

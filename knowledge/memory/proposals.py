@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .entries import MAX_SCRIPT_CHARS, SCRIPT, MemoryEntry, MemoryRefused, shortened, whole_lines
+from .entries import MAX_PREFERENCE_CHARS, MAX_SCRIPT_CHARS, SCRIPT, MemoryEntry, MemoryRefused, shortened, whole_lines
 from .long_term import Memory
 from .recall import gist
 from .wording import is_part_of, words
@@ -100,7 +100,8 @@ def _statement(
     if not quoted:
         raise MemoryRefused("A preference was not kept, as it does not quote your own words.")
     if not (is_part_of(text, quote) or _amends(text, earlier, quote)):
-        text = f"{quote} (in place of: {shortened(earlier, 300)})" if earlier else quote
+        correction = f" Corrected later, where they differ: {quote}"
+        text = shortened(earlier, max(100, MAX_PREFERENCE_CHARS - len(correction))) + correction if earlier else quote
     return MemoryEntry(text, kind="preference", origin="user")
 
 

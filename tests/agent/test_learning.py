@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 from background import launch, wait_until
-from roles import respond
+from roles import cast, is_verifier, respond, verdict
 from scripted import Fail, call, in_turn, keep, shell
 
 import retinue
@@ -178,3 +178,20 @@ async def test_a_schedules_goal_is_not_taken_for_the_users_own_words(run, server
     server.learner = lambda _: keep(PREFER_EUROS)
     await run(EUROS, on_event=events.append)
     assert "does not quote your own words" in notices(events)
+
+
+async def test_a_reworded_correction_keeps_the_rest_of_the_preference_and_the_verifier_sees_it(run, server):
+    server.learner = lambda _: keep(PREFER_EUROS)
+    await run(EUROS)
+    later = "oh, and round them too"
+
+    def correct(asked):
+        id = asked.last.partition('{"id": "')[2].partition('"')[0]
+        return keep({"action": "change", "id": id, "text": "Give rounded euro amounts", "quote": later})
+
+    server.learner = correct
+    await run(later, thread="second")
+    server.script = cast([shell("true"), respond()], [shell("true"), verdict("accepted")])
+    await run("Price the trip", thread="third", learn=False, verify="full")
+    assert is_verifier(server.requests[-1])
+    assert f"- Give amounts in euros Corrected later, where they differ: {later}" in server.requests[-1].text

@@ -24,8 +24,8 @@ async def code_execution_tool(
     session: Session = 0,
     wait: Annotated[float | None, "Seconds to wait for it to end, for a slow build or test run"] = None,
 ) -> ToolResult:
-    """Run bash (`terminal`), Python or Node.js code. Each session keeps its state. `output` waits for a running
-    command; `reset` kills it."""
+    """Run bash (`terminal`), Python or Node.js code. Sessions keep state, and run in parallel. `output` waits for a
+    running command; `reset` kills it."""
     computer, place = context.computer, (context.key, context.agent, session)
     patience = None if wait is None else min(max(wait, 1), context.settings.sandbox.max_seconds)
     if runtime == "reset":
