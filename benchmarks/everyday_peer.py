@@ -9,8 +9,8 @@ The model, its OpenAI-compatible address, key and price, and a goal's limits on 
 settings. `everyday_peer_turn.py` sets up the agent. These rules stand in for what deepagents lacks:
 
 - It has no status, so a normal end counts as `answered`.
-- It asks in its final message. That message counts as a question if one of its last three non-empty lines has a
-  question mark at the end of a sentence. The task's next reply is then sent. With no reply left, it stays `answered`.
+- It asks in its final message. That message counts as a question if any of its sentences ends in a question mark.
+  The task's next reply is then sent. With no reply left, it stays `answered`.
 - It asks for no approvals, so `approve = false` stops nothing.
 - A kill comes a second after the reply that makes it due, so that deepagents has time to save that reply.
 """
@@ -81,7 +81,7 @@ class DeepAgent:
             if ended.code:
                 raise RetinueError(f"deepagents exited with {ended.code}. {ended.stderr.strip()[-500:]}")
             answer = json.loads(ended.stdout.splitlines()[-1])
-            if asks := is_question(answer):
+            if asks := QUESTION.search(answer):
                 outcome.questions.append(answer)
             if not asks or len(outcome.questions) > len(goal.replies):
                 return outcome.model_copy(update={"status": "answered", "answer": answer})
@@ -110,11 +110,6 @@ class DeepAgent:
             )
             for read, written in map(json.loads, lines)
         ]
-
-
-def is_question(answer: str) -> bool:
-    lines = [line for line in answer.splitlines() if line.strip()]
-    return any(map(QUESTION.search, lines[-3:]))
 
 
 @asynccontextmanager
