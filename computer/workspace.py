@@ -19,6 +19,7 @@ from .sandbox import choose
 from .walls import files_with_keys, hiding_rules, workspace_rules
 
 MAX_READ_BYTES = 100_000_000
+_SCRATCH_HINT = " That is the user's /tmp; for your own scratch, write $TMPDIR in the path."
 _SETTINGS_FILES = (".env", ".retinue/config.toml")
 _ENV_NAME = re.compile(r"\.env(rc|\..*)?|.*\.env", re.IGNORECASE)
 _GIT_CONTROL = re.compile(r"(^|/)\.git(/(modules/.+/|worktrees/.+/)?(hooks(/.*)?|config(\.worktree)?|commondir))?$")
@@ -40,12 +41,13 @@ class Workspace:
 
     def resolve(self, path: str | Path, *, write: bool = False) -> Path:
         """Where `path` really leads, if that is allowed. `open` and `write_bytes` also hold against a later swap."""
-        real = self._real(self.in_scratch(path, write=write) or path)
+        real = self._real(self.in_scratch(path) or path)
         if self._base(real, write=write) is None:
             folders = ["$TMPDIR" if each == self._scratch else str(each) for each in self._folders(write)]
+            is_temporary = self._scratch is not None and str(path).startswith("/tmp/")
             raise ToolError(
                 f"{printable(str(path))} is outside what can be {'written' if write else 'read'}: "
-                f"{', '.join(folders)}. Ask for it with `request_access`."
+                f"{', '.join(folders)}. Ask for it with `request_access`.{_SCRATCH_HINT * is_temporary}"
             )
         if self.hides(str(real)):
             raise ToolError(f"{self.name(real)} holds keys or Retinue's own data, and is closed to tools.")
@@ -56,10 +58,11 @@ class Workspace:
             )
         return real
 
-    def in_scratch(self, path: str | Path, *, write: bool = False) -> Path | None:
+    def in_scratch(self, path: str | Path) -> Path | None:
         """Where `path` is stored, if it names something in the scratch folder as a command would.
 
-        The user's own `/tmp` has the same name, so a path that may mean theirs stays theirs to grant.
+        The user's own `/tmp` has the same name. A path there means the scratch folder only if a command has made it
+        and the user has none such, or a file that the user asked for would be written where they never see it.
         """
         if self._scratch is None:
             return None
@@ -72,8 +75,8 @@ class Workspace:
             return None
         if self._base(self._real(given), write=False):
             return None
-        stored, users = self._scratch.joinpath(*given.parts[2:]), Path(*given.parts[:3])
-        return stored if os.path.lexists(stored) or (write and not os.path.lexists(users)) else None
+        stored = self._scratch.joinpath(*given.parts[2:])
+        return stored if os.path.lexists(stored) and not os.path.lexists(given) else None
 
     def open(self, path: str | Path) -> BinaryIO:
         real = self.resolve(path)

@@ -27,7 +27,7 @@ async def test_a_new_tools_example_can_read_a_file_in_the_scratch_folder(run, se
     made = call(
         "create_tool", name="size", description="Size.", code=code, examples=[{"arguments": example, "expected": 3}]
     )
-    server.script = in_turn(call("write_file", content="one", **example), made, respond())
+    server.script = in_turn(call("write_file", path="$TMPDIR/an example's.txt", content="one"), made, respond())
     await run("Make a tool")
     assert "size(path: string)" in server.requests[-1].last
 

@@ -241,10 +241,12 @@ async def test_the_verifier_sees_who_made_each_call_and_a_question_as_it_was_ask
 async def test_file_tools_share_each_agents_own_scratch_with_its_commands(run, server):
     name = f"/tmp/{uuid.uuid4().hex}"
     read = call("read_file", path=name)
-    steps = [call("write_file", path=name, content="one"), shell(f"echo two >> {name}"), read, WRITE, respond()]
+    own, users = (call("write_file", path=path, content="one") for path in (name.replace("/tmp", "$TMPDIR"), name))
+    steps = [users, own, shell(f"echo two >> {name}"), read, call("list_files", path="/tmp"), respond()]
     server.script = cast(steps, [read, shell(f"echo mine > {name}"), read, verdict("accepted", observation="3")])
     await run("Write a.txt", verify="full")
-    planned = next(each for each in reversed(server.requests) if not is_verifier(each) and len(each.results) == 4)
+    planned = next(each for each in reversed(server.requests) if not is_verifier(each) and len(each.results) == 5)
     first, _, second = reviews(server)[-1].results
-    assert "onetwo" in planned.results[2] and not os.path.lexists(name)
+    assert "the user's /tmp" in planned.results[0] and "request_access" in planned.results[4]
+    assert "onetwo" in planned.results[3] and not os.path.lexists(name)
     assert "outside what can be read" in first and "mine" in second
