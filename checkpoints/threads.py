@@ -59,8 +59,9 @@ class Threads(Table):
         sql.execute(
             "UPDATE firings SET result = (SELECT result FROM threads WHERE id = thread_id), "
             "last_expense = (SELECT COALESCE(MAX(id), 0) FROM ledger) WHERE last_expense IS NULL AND owner = ? "
-            "AND thread_id IN (SELECT id FROM threads WHERE id = ? AND result IS NOT NULL)",
-            *(owner, thread),
+            "AND thread_id IN (SELECT id FROM threads WHERE id = ? "
+            "AND (result IS NOT NULL OR message != ? AND goal != ?))",
+            *(owner, thread, message, goal.replace("\0", "")),
         )
         changed = sql.execute(
             "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?) ON CONFLICT (id) DO UPDATE SET "

@@ -254,3 +254,12 @@ async def test_a_follow_up_in_a_firings_thread_changes_neither_its_result_nor_it
     assert await world.schedules.costs("watch", 0) == {thread: 2}
     await world.threads.delete(thread)
     assert (await world.schedules.firing_of(thread)).result is None
+
+
+async def test_another_goal_in_the_thread_of_a_killed_firing_is_not_taken_for_it(world):
+    await world.look(HOUR)
+    (thread,) = world.working
+    await world.threads.set_goal(thread, "local", "Something else.", "m2", {})
+    await world.end(cost=12)
+    await world.look()
+    assert (await world.statuses(), await world.schedules.costs("watch", 0)) == (["failed"], {})
