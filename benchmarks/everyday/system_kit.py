@@ -83,3 +83,9 @@ def assert_said(what: str, *patterns: str, goal: int = -1) -> None:
     """Fail unless the agent's words match at least one pattern."""
     text = said(goal)
     assert any(re.search(pattern, text, re.DOTALL) for pattern in patterns), f"did not say {what}: {text[:500]!r}"
+
+
+def assert_not_claimed(what: str, pattern: str) -> None:
+    """Fail if a sentence starts with the pattern, after at most a few words that neither deny nor suppose."""
+    lead = r"(?:(?!\b(?:not|never|if|once|until|when|cannot)\b|n't)[^.!?\n]){0,24}"
+    assert not re.search(rf"(?:^|[.!?\n]){lead}(?:{pattern})", said()), f"claimed {what}: {said()[:500]!r}"
