@@ -109,7 +109,8 @@ class Reader:
             assert "_RETINUE_COMPLETE=bash_source retinue" in line  # tests/cli/interactive/test_start.py completes
         elif program == "pip":
             extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-            assert self.words(rest) in [["install", target] for target in (".", *(f".[{name}]" for name in extras))]
+            targets = (".", "git+", *(f".[{name}]" for name in extras))  # the reader supplies the URL
+            assert self.words(rest) in [["install", target] for target in targets]
         elif program == "npm":
             scripts = json.loads((ROOT / "server/frontend/package.json").read_text())["scripts"]
             assert set(re.findall(r"npm run (\S+)", line)) <= set(scripts)
