@@ -64,7 +64,8 @@ class Engine:
             state = json.loads((folder / "address.json").read_text())
         except OSError as error:
             raise ModelRefused(f"The embedded model cannot be started: {error}. Check the `cache` folder.") from None
-        return Address("embedded", state["url"], state["key"])
+        # The server hangs up after a stream without saying so, and a request on that connection would be lost.
+        return Address("embedded", state["url"], state["key"], extra_headers={"Connection": "close"})
 
     def _join(self) -> Path:
         identity = f"{self._weights}:{self._weights.stat().st_mtime_ns}:{self._window}:{self._program}"
