@@ -105,6 +105,8 @@ class Reader:
             self.command(rest)
         elif program == "docker" and rest.startswith(("run ", "compose exec ")):
             parse(self.words(rest.rpartition(" retinue ")[2]))
+        elif program in ("claude", "codex"):
+            parse(self.words(rest.rpartition(" -- retinue ")[2]))
         elif program == "eval":
             assert "_RETINUE_COMPLETE=bash_source retinue" in line  # tests/cli/interactive/test_start.py completes
         elif program == "pip":

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from contexts import make_context
 
 from retinue.computer.computer import Computer
+from retinue.computer.workspace import Workspace
 from retinue.tools.arguments import check_arguments
 from retinue.tools.registry import Registry
 
@@ -21,7 +22,8 @@ class Bench:
 
     async def call(self, name, /, **arguments):
         tool = await self.registry.get(name)
-        context = make_context(self.settings, registry=self.registry, computer=self.computer)
+        files = Workspace(self.settings, scratch=self.computer.scratch)
+        context = make_context(self.settings, registry=self.registry, computer=self.computer, workspace=files)
         return await tool.run(context, check_arguments(tool, arguments))
 
     async def text(self, name, /, **arguments):

@@ -328,6 +328,26 @@ async def test_a_cancelled_or_replaced_run_ends_its_command_and_no_input_goes_on
     assert (site.files(thread) / "log").read_text() == "0\n1\n"
 
 
+async def test_a_schedule_fires_as_its_owner_and_within_the_operators_limits(site, web):
+    site.model.script = lambda asked: verdict("cannot_check") if "verdict" in asked.tools else respond("Quiet.")
+    new = {"name": "watch", "goal": "Look.", "every": "1s", "budget": 900, "monthly_budget": 3}
+    assert web.post("/api/schedules", json=new).status_code == 201
+
+    def firings():
+        return web.get("/api/schedules").json()[0]["firings"]
+
+    await until(lambda: sum(each["status"] == "unverified" for each in firings()) >= 2)
+    web.post("/api/schedules/watch/pause")
+    await until(lambda: all(each["status"] == "unverified" for each in firings()))
+    first = firings()[-1]["thread_id"]
+    assert web.get(f"/api/threads/{first}").json()["options"]["budget"] == "3"
+    assert [run["status"] for run in web.get(f"/threads/{first}/runs").json()] == ["success"]
+    assert "> Quiet." in site.model.requests[-1].text
+    with site.http("bob") as bob:
+        assert (bob.get("/api/schedules").json(), bob.get(f"/threads/{first}").status_code) == ([], 404)
+    assert web.delete("/api/schedules/watch").status_code == 204
+
+
 async def test_runs_wait_for_postgresql_and_redis_and_go_on(site, ann):
     """The outage outlasts aegra's lease. One run meets it in a subordinate, and the other is queued with no Redis."""
     site.model.script = cast(
@@ -389,23 +409,3 @@ async def test_the_other_worker_finishes_a_thread_and_repeats_nothing(site, endi
     assert calls == (6, 1, 7)
     assert len(final["messages"]) == 2
     assert "Traceback" not in runner.log.read_text().partition(run)[2]
-
-
-async def test_a_schedule_fires_as_its_owner_and_within_the_operators_limits(site, web):
-    site.model.script = lambda asked: verdict("cannot_check") if "verdict" in asked.tools else respond("Quiet.")
-    new = {"name": "watch", "goal": "Look.", "every": "1s", "budget": 900, "monthly_budget": 3}
-    assert web.post("/api/schedules", json=new).status_code == 201
-
-    def firings():
-        return web.get("/api/schedules").json()[0]["firings"]
-
-    await until(lambda: sum(each["status"] == "unverified" for each in firings()) >= 2)
-    web.post("/api/schedules/watch/pause")
-    await until(lambda: all(each["status"] == "unverified" for each in firings()))
-    first = firings()[-1]["thread_id"]
-    assert web.get(f"/api/threads/{first}").json()["options"]["budget"] == "3"
-    assert [run["status"] for run in web.get(f"/threads/{first}/runs").json()] == ["success"]
-    assert "> Quiet." in site.model.requests[-1].text
-    with site.http("bob") as bob:
-        assert (bob.get("/api/schedules").json(), bob.get(f"/threads/{first}").status_code) == ([], 404)
-    assert web.delete("/api/schedules/watch").status_code == 204
