@@ -95,7 +95,7 @@ def test_a_terminal_game_is_played_through_input(job, server):
 
 def start_counter(port):
     yield call("write_file", path="counter.py", content=COUNTER)
-    yield shell(f"python counter.py {port} > /tmp/log 2>&1 & until grep -s Ready /tmp/log; do sleep 0.1; done", 1)
+    yield shell(f"python counter.py {port} >$TMPDIR/log 2>&1 & until grep -s Ready $TMPDIR/log; do sleep 0.1; done", 1)
 
 
 def click(port, times):
