@@ -97,6 +97,14 @@ import json, os, sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        choice = {"index": 0, "delta": {"content": self.headers["Connection"]}, "finish_reason": "stop"}
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\\n\\ndata: [DONE]\\n\\n".encode())
+
     def do_GET(self):
         known = self.path == "/health" or self.headers["Authorization"] == "Bearer " + os.environ["LLAMA_API_KEY"]
         self.send_response(200 if known else 401)
@@ -120,3 +128,13 @@ async def test_the_users_own_server_program_is_started_with_a_key_and_ended(cata
     assert host["key"] not in " ".join(psutil.Process(host["pid"]).cmdline())
     await models.close()
     await ended(host["pid"])
+
+
+async def test_no_connection_is_kept_since_the_server_hangs_up_after_a_stream(catalog, workspace, tmp_path):
+    (workspace / "mine.gguf").write_bytes(b"GGUF" + struct.pack("<IQQ", 3, 0, 0))
+    (program := tmp_path / "llama-server").write_text(f"#!{sys.executable}{STAND_IN}")
+    program.chmod(0o700)
+    models = catalog(model="mine.gguf", cache=tmp_path / "cache", llama_server=program)
+    reply = await (await models.get()).complete(Request("", [HumanMessage("Which Connection header is this?")]))
+    await models.close()
+    assert reply.message.text == "close"
