@@ -13,7 +13,10 @@ from .formats.spec import Spec
 from .outside.dispatch import Outside
 from .tool import Source, Tool, ToolResult
 
-_HOW_TO_MEND = "If the tool is at fault, `read_tool(name)` shows its code, and `create_tool` makes a new version."
+_HOW_TO_MEND = (
+    "If the tool is at fault, `read_tool(name)` shows its code, and `create_tool` makes a new version. "
+    "`use_tool` calls either one if it is not in your list."
+)
 
 
 @dataclass(frozen=True)

@@ -195,5 +195,5 @@ async def test_find_tool_offers_instruments_and_names_broken_files(bench):
 
 async def test_a_made_tool_that_fails_says_how_to_read_its_code(bench):
     await bench.call("create_tool", **DOUBLE | {"code": "def double(n: int): return 8 // n"})
-    with pytest.raises(ToolError, match=r"(?s)ZeroDivisionError.*`read_tool"):
+    with pytest.raises(ToolError, match=r"(?s)ZeroDivisionError.*`read_tool.*`use_tool`"):
         await bench.call("double", n=0)
