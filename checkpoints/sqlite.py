@@ -43,18 +43,22 @@ class SqliteDatabase:
     @asynccontextmanager
     async def lease(self, name: str) -> AsyncIterator[bool]:
         # The kernel drops a file lock with its process. The short wait outlasts a look by `leased`.
-        descriptor = await asyncio.to_thread(self._lock, name, fcntl.LOCK_EX, 0.25)
+        taking = asyncio.get_running_loop().run_in_executor(None, self._lock, name, fcntl.LOCK_EX, 0.25)
         try:
-            yield descriptor is not None
+            yield await asyncio.shield(taking) is not None
         finally:
-            if descriptor is not None:
-                os.close(descriptor)
+            if taking.done():
+                _give_up(taking)
+            else:  # cancelled, while the thread goes on to take the lock
+                taking.add_done_callback(_give_up)
 
     async def leased(self, name: str) -> bool:
-        descriptor = await asyncio.to_thread(self._lock, name, fcntl.LOCK_SH, 0)
-        if descriptor is not None:
-            os.close(descriptor)
-        return descriptor is None
+        def look() -> bool:
+            if (descriptor := self._lock(name, fcntl.LOCK_SH, 0)) is not None:
+                os.close(descriptor)
+            return descriptor is None
+
+        return await asyncio.to_thread(look)
 
     async def shrink(self) -> None:
         """Give the space of deleted rows back to the disk."""
@@ -147,6 +151,11 @@ class SqliteDatabase:
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 return f"{self.path} cannot be opened for writing; check its permissions, or set RETINUE_HOME."
         return None
+
+
+def _give_up(taken: asyncio.Future[int | None]) -> None:
+    if not taken.exception() and (descriptor := taken.result()) is not None:
+        os.close(descriptor)
 
 
 def _transact(db: "sqlite_utils.Database", work: Callable[[Sql], T], *, write: bool) -> T:

@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -61,6 +62,21 @@ async def test_a_lease_has_one_holder_even_in_one_process(database):
             assert (first, second, other) == (True, False, True)
         assert await database.leased("t")
     assert not await database.leased("t")
+
+
+async def test_a_lease_is_free_after_a_cancellation_in_the_middle_of_taking_it(database):
+    async def take():
+        async with database.lease("name") as ours:
+            return ours
+
+    assert await take()
+    for attempt in (take, lambda: database.leased("name")):
+        task = asyncio.create_task(attempt())
+        await asyncio.sleep(0)
+        time.sleep(0.05)  # the worker thread gets the lock, and the task has not yet heard
+        assert task.cancel()
+        await asyncio.wait([task])
+        assert await take()
 
 
 async def test_more_leases_than_postgres_has_connections(database):

@@ -27,8 +27,9 @@ async def tree(capacity, roster, key, within=()):
             capacity.hold(key, what, amount, within=within, shared=what in MODELS),
         ):
             await asyncio.sleep(chance.uniform(0, 0.03))
-            children = range(chance.randint(0, 3) if len(within) < 2 else 0)
-            await asyncio.gather(*(tree(capacity, roster, f"{key}/{n}", (*within, key)) for n in children))
+            async with asyncio.TaskGroup() as children:  # a cancelled `gather` returns before all have let go
+                for n in range(chance.randint(0, 3) if len(within) < 2 else 0):
+                    children.create_task(tree(capacity, roster, f"{key}/{n}", (*within, key)))
             if chance.random() < 0.2:
                 raise ToolError("a fault")
 
