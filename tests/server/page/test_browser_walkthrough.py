@@ -71,6 +71,7 @@ def configure(ui, model):
 @pytest.fixture
 def page(ui, tab, configure):
     tab.goto(ui.address)
+    tab.get_by_label("Goal", exact=True).wait_for()  # or it could read the settings while a test rewrites them
     return tab
 
 
