@@ -52,21 +52,22 @@ async def test_an_interrupted_throwaway_is_found_again_until_the_thread_closes(s
     assert not other.workspace_path.exists()
 
 
-@pytest.mark.parametrize("kind", SANDBOXES)
-async def test_past_its_limits_a_copy_borrows(sit, workspace, kind, monkeypatch):
+@pytest.fixture
+def too_many_files(workspace, monkeypatch):
     monkeypatch.setattr(copies, "MOST_FILES", 2)
     for number in range(6):
         (workspace / str(number)).write_text(str(number))
+
+
+@pytest.mark.parametrize("kind", SANDBOXES)
+async def test_past_its_limits_a_copy_borrows(sit, too_many_files, kind):
     async with sit(kind=kind).computer.throwaway("key") as other:
         assert (await other.execute("cat *")).text == "012345"
 
 
 @pytest.mark.needs("bwrap")
-async def test_a_copy_that_would_take_too_many_mounts_is_refused(sit, workspace, monkeypatch):
-    monkeypatch.setattr(copies, "MOST_FILES", 2)
+async def test_a_copy_that_would_take_too_many_mounts_is_refused(sit, too_many_files, monkeypatch):
     monkeypatch.setattr(copies, "_MOST_BORROWED", 3)
-    for number in range(6):
-        (workspace / str(number)).write_text(str(number))
     with pytest.raises(ToolError, match="too large"):
         async with sit().computer.throwaway("key"):
             pass

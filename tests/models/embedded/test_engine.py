@@ -115,26 +115,34 @@ HTTPServer(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])), Handler).
 """
 
 
-async def test_the_users_own_server_program_is_started_with_a_key_and_ended(catalog, workspace, tmp_path):
+@pytest.fixture
+def own_server(catalog, workspace, tmp_path):
+    """The user's own weights and server program, and a function that puts the program in its place."""
     (workspace / "mine.gguf").write_bytes(b"GGUF" + struct.pack("<IQQ", 3, 0, 0))
-    program, cache = tmp_path / "llama-server", tmp_path / "cache"
-    models = catalog(model="mine.gguf", cache=cache, llama_server=program)
+    program = tmp_path / "llama-server"
+
+    def install():
+        program.write_text(f"#!{sys.executable}{STAND_IN}")
+        program.chmod(0o700)
+
+    return catalog(model="mine.gguf", cache=tmp_path / "cache", llama_server=program), install
+
+
+async def test_the_users_own_server_program_is_started_with_a_key_and_ended(own_server, tmp_path):
+    models, install = own_server
     with pytest.raises(ModelRefused, match="is not a program"):
         await models.get()
-    program.write_text(f"#!{sys.executable}{STAND_IN}")
-    program.chmod(0o700)
+    install()
     assert (await models.get()).profile.window == 2222
-    (host,) = hosts(cache)
+    (host,) = hosts(tmp_path / "cache")
     assert host["key"] not in " ".join(psutil.Process(host["pid"]).cmdline())
     await models.close()
     await ended(host["pid"])
 
 
-async def test_no_connection_is_kept_since_the_server_hangs_up_after_a_stream(catalog, workspace, tmp_path):
-    (workspace / "mine.gguf").write_bytes(b"GGUF" + struct.pack("<IQQ", 3, 0, 0))
-    (program := tmp_path / "llama-server").write_text(f"#!{sys.executable}{STAND_IN}")
-    program.chmod(0o700)
-    models = catalog(model="mine.gguf", cache=tmp_path / "cache", llama_server=program)
+async def test_no_connection_is_kept_since_the_server_hangs_up_after_a_stream(own_server):
+    models, install = own_server
+    install()
     reply = await (await models.get()).complete(Request("", [HumanMessage("Which Connection header is this?")]))
     await models.close()
     assert reply.message.text == "close"

@@ -378,6 +378,7 @@ async def test_runs_wait_for_postgresql_and_redis_and_go_on(site, ann):
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "shut_down"])
 async def test_the_other_worker_finishes_a_thread_and_repeats_nothing(site, ending):
+    """Last in this file, since it ends a worker that the other tests share."""
     site.staff(2)
     site.model.script = cast(
         [shell("echo before >> log"), delegate("Do the part"), shell("echo after >> log"), respond()],
